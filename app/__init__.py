@@ -1,0 +1,1 @@
+"""Assembly: the CLI, the server, connect, the demo and the search page."""

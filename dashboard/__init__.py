@@ -1,0 +1,1 @@
+"""Streamlit pages and charts. They call the Workspace and compute nothing."""

@@ -1,0 +1,1 @@
+"""Measures, retention and comparisons."""

@@ -1,0 +1,1 @@
+"""Ranking expansion terms from a session's evidence."""

@@ -1,0 +1,1 @@
+"""Validating, identifying and de-duplicating records on their way into the log."""

@@ -1,0 +1,1 @@
+"""Rebuilding the state of sessions from their events."""

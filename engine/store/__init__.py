@@ -1,0 +1,1 @@
+"""The DuckDB file. No other code touches DuckDB."""

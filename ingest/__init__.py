@@ -1,0 +1,1 @@
+"""Ways into the log: files, HTTP, Kafka and the clients."""

@@ -1,1 +1,5 @@
-"""The DuckDB file. No other code touches DuckDB."""
+"""The DuckDB files of a data directory. No other code touches DuckDB."""
+
+from .store import Store
+
+__all__ = ["Store"]

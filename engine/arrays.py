@@ -1,0 +1,91 @@
+"""The array structures that the store, the index and replay share."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import DTypeLike, NDArray
+
+Array = NDArray[Any]
+
+
+def factorize(values: pl.Series) -> tuple[Array, pl.Series]:
+    """A code for each text (-1 for null), and the distinct texts that the codes stand for."""
+    categories = pl.Categories.random()
+    coded = values.cast(pl.Categorical(categories))
+    codes = coded.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+    distinct = pl.Series(np.arange(codes.max(initial=-1) + 1, dtype=np.uint32)).cat.to(coded.dtype).cast(pl.String)
+    return codes, distinct
+
+
+def offsets_of(lengths: Array) -> Array:
+    """Where each of the consecutive groups with these lengths starts, and where the last ends."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def spans(starts: Array, lengths: Array) -> Array:
+    """The indices `start, start + 1, ...` of every span, one span after another."""
+    offsets = offsets_of(lengths)
+    return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+
+
+class Growing:
+    """An array that only grows, so that views already handed out stay valid."""
+
+    def __init__(self, dtype: DTypeLike, first: tuple[int, ...] = ()) -> None:
+        self._buffer = np.array(first, dtype)
+        self.values: Array = self._buffer
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def extend(self, more: Any) -> None:
+        used, size = len(self.values), len(self.values) + len(more)
+        if size > len(self._buffer):
+            self._buffer = np.empty(max(size + size // 2, 64), self._buffer.dtype)
+            self._buffer[:used] = self.values
+        self._buffer[used:size] = more
+        self.values = self._buffer[:size]
+
+
+class SortedRuns:
+    """A multimap from 64-bit keys to rows of integers, held as a few sorted runs of falling size."""
+
+    def __init__(self, width: int = 0) -> None:
+        self._width = width
+        self.runs: list[tuple[Array, Array]] = []
+
+    def add(self, keys: Array, rows: Array | None = None) -> None:
+        if not len(keys):
+            return
+        rows = np.empty((len(keys), 0), np.int64) if rows is None else rows
+        runs = list(self.runs)
+        order = np.argsort(keys)
+        keys, rows = keys[order], rows[order]
+        while runs and len(runs[-1][0]) <= 2 * len(keys):
+            older_keys, older_rows = runs.pop()
+            places = np.searchsorted(older_keys, keys)
+            keys, rows = np.insert(older_keys, places, keys), np.insert(older_rows, places, rows, axis=0)
+        self.runs = [*runs, (keys, rows)]
+
+    def count(self, keys: Array) -> Array:
+        """How many rows each key has."""
+        counts = np.zeros(len(keys), np.int64)
+        if self.runs:
+            order = np.argsort(keys)
+            ascending = keys[order]
+            for held, _ in self.runs:
+                counts[order] += np.searchsorted(held, ascending, "right") - np.searchsorted(held, ascending)
+        return counts
+
+    def find(self, keys: Array) -> Array:
+        """The rows of all these keys."""
+        found = [np.empty((0, self._width), np.int64)]
+        for held, rows in self.runs:
+            starts = np.searchsorted(held, keys)
+            lengths = np.searchsorted(held, keys, "right") - starts
+            if lengths.any():
+                found.append(rows[spans(starts, lengths)])
+        return np.concatenate(found)

@@ -1,0 +1,111 @@
+"""Appending one file or request: validate, identify, de-duplicate, commit."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import UTC, tzinfo
+
+import polars as pl
+
+from ..keys import stream_key
+from ..notes import note
+from ..parallel import ahead
+from ..results import Summary
+from ..store import Store
+from .batch import Batch
+from .commit import commit, rejection_rows
+from .duplicates import sift
+from .identity import Repeats, with_ids
+from .rows import Rejection, Validated, as_sent
+from .validate import validate
+from .versions import PendingDocuments, prepare_documents
+
+DEFAULT_STUDY = "default"
+_NOT_SENT = ("line", "stream", "id_high", "id_low", "log_writer")
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A batch with everything done that does not need the store."""
+
+    events: pl.DataFrame | None
+    documents: pl.DataFrame | None
+    rejections: list[Rejection]
+    origin: str
+
+
+def prepare(validated: Validated, study: str, writer: str) -> Prepared:
+    frame = validated.frame
+    if not frame.height:
+        return Prepared(None, None, validated.rejections, validated.origin)
+    frame = frame.with_columns(
+        pl.col(name).fill_null(pl.lit(default)) if name in frame.columns else pl.lit(default).alias(name)
+        for name, default in (("study", study), ("log_writer", writer))
+    )
+    sessionless = frame["session_id"].is_null() if "session_id" in frame.columns else True
+    for_collection = frame["type"].is_in(["document", "collection"]) & sessionless
+    events, documents = frame, None
+    if for_collection.any():
+        events, documents = frame.filter(~for_collection), prepare_documents(_narrowed(frame.filter(for_collection)))
+    if not events.height:
+        return Prepared(None, documents, validated.rejections, validated.origin)
+    events = _narrowed(events.drop("if_absent", strict=False))
+    events = with_ids(events.with_columns(stream_key(events.columns)))
+    return Prepared(events, documents, validated.rejections, validated.origin)
+
+
+def _narrowed(frame: pl.DataFrame) -> pl.DataFrame:
+    return frame.drop(cells.name for cells in frame if cells.null_count() == len(cells))
+
+
+def conflicts_of(events: pl.DataFrame, origin: str) -> list[Rejection]:
+    return [
+        Rejection(
+            origin,
+            row["line"],
+            "event_id",
+            f"{row.get('event_id')!r} is already used in this session by an event with other content, which is kept",
+            as_sent({name: value for name, value in row.items() if value is not None and name not in _NOT_SENT}),
+        )
+        for row in events.iter_rows(named=True)
+    ]
+
+
+def append(
+    store: Store, batches: Iterable[Batch], study: str | None = None, writer: str = "import", zone: tzinfo = UTC
+) -> Summary:
+    """Each batch is committed as it is reached, so an interrupted run is completed by running it again."""
+    default_study = study or DEFAULT_STUDY
+    summary, repeats, pending = Summary(), Repeats(), PendingDocuments()
+    studies: set[str] = set()
+    try:
+        for prepared in ahead(lambda batch: prepare(validate(batch, zone), default_study, writer), batches):
+            new, rejections = None, prepared.rejections
+            if prepared.documents is not None:
+                pending.add(prepared.documents)
+            with store.writing:
+                if prepared.events is not None:
+                    sifted = sift(store, repeats.number(prepared.events))
+                    new, rejections = sifted.new, rejections + conflicts_of(sifted.conflicts, prepared.origin)
+                    summary.count(accepted=new.height, duplicates=sifted.duplicates.height)
+                    studies.update(prepared.events["study"].unique() if study else ())
+                rejected = rejection_rows(rejections, default_study, writer) if rejections else None
+                commit(store, events=new, rejections=rejected)
+            summary.reject(sorted(rejections, key=lambda rejection: rejection.line))
+    except Exception:
+        _store_documents(store, pending, summary)
+        raise
+    _store_documents(store, pending, summary)
+    if others := sorted(studies - {study}):
+        note(
+            f"Some records name their own study, and were stored there and not in {study!r}: {', '.join(others[:10])}."
+        )
+    return summary
+
+
+def _store_documents(store: Store, pending: PendingDocuments, summary: Summary) -> None:
+    changed = 0
+    with store.writing:
+        for documents in pending.changes(store):
+            commit(store, documents=documents)
+            changed += documents.height
+    summary.count(accepted=changed, duplicates=pending.count - changed)

@@ -1,0 +1,107 @@
+"""Frames into and out of an open DuckDB database."""
+
+import os
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import polars as pl
+
+from ..arrays import Array
+from ..errors import OstensiveError
+
+INLINE_KEYS = 64
+
+
+class _ArrowStream:
+    """Shows DuckDB only a frame's Arrow stream, which spares it importing PyArrow and pandas."""
+
+    def __init__(self, frame: pl.DataFrame) -> None:
+        self._frame = frame
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self._frame.__arrow_c_stream__()
+
+
+def literal(text: str) -> str:
+    """Text as an SQL expression. Hexadecimal leaves nothing to escape."""
+    return f"decode(unhex('{text.encode(errors='replace').hex()}'))"
+
+
+def among(column: str, keys: Array) -> tuple[str, dict[str, pl.DataFrame]]:
+    """A condition that an integer column is one of `keys`, and the frames that the condition refers to."""
+    if len(keys) == 0:
+        return "false", {}
+    if len(keys) <= INLINE_KEYS:
+        kind = "UBIGINT" if keys.dtype.kind == "u" else "BIGINT"
+        return f"{column} IN ({', '.join(f'{key}::{kind}' for key in keys.tolist())})", {}
+    return f"{column} IN (SELECT key FROM {column}_keys)", {f"{column}_keys": pl.DataFrame({"key": keys})}
+
+
+def quoted(names: Sequence[str]) -> str:
+    return ", ".join('"' + name.replace('"', '""') + '"' for name in names)
+
+
+class Database:
+    """One DuckDB file. Each thread gets its own cursor, and so its own transaction."""
+
+    def __init__(self, path: Path) -> None:
+        self._connection = duckdb.connect(
+            path,
+            config={
+                "memory_limit": os.environ.get("OSTENSIVE_DUCKDB_MEMORY", "1GB"),
+                "autoinstall_known_extensions": False,
+                "python_enable_replacements": False,
+            },
+        )
+        self._connection.execute("SET enable_progress_bar = false")
+        self._local = threading.local()
+
+    def close(self) -> None:
+        self._connection.close()
+
+    @contextmanager
+    def _cursor(self, frames: dict[str, pl.DataFrame]) -> Iterator[duckdb.DuckDBPyConnection]:
+        if not hasattr(self._local, "cursor"):
+            self._local.cursor = self._connection.cursor()
+            self._local.cursor.execute("SET enable_progress_bar = false")
+        cursor = self._local.cursor
+        try:
+            for name, frame in frames.items():
+                cursor.register(name, _ArrowStream(frame))
+            yield cursor
+            for name in frames:
+                cursor.unregister(name)
+        except (duckdb.IOException, duckdb.OutOfMemoryException, duckdb.FatalException) as error:
+            raise OstensiveError(f"The store could not do this: {error}") from error
+
+    def run(self, sql: str, **frames: pl.DataFrame) -> list[tuple[Any, ...]]:
+        """Run a statement, in which each keyword names a frame, and return its rows."""
+        with self._cursor(frames) as cursor:
+            return cursor.execute(sql).fetchall()
+
+    def frame(self, sql: str, **frames: pl.DataFrame) -> pl.DataFrame:
+        with self._cursor(frames) as cursor:
+            return pl.DataFrame(cursor.sql(sql))
+
+    def insert(self, table: str, frame: pl.DataFrame) -> None:
+        """Add rows. Columns that the frame lacks are null."""
+        if frame.height:
+            self.run(f"INSERT INTO {table} ({quoted(frame.columns)}) SELECT * FROM incoming", incoming=frame)
+
+    def tables(self) -> set[str]:
+        return {name for (name,) in self.run("SELECT table_name FROM duckdb_tables()")}
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Everything that this thread does in the block is committed, and synced, together or not at all."""
+        self.run("BEGIN")
+        try:
+            yield
+        except BaseException:
+            self.run("ROLLBACK")
+            raise
+        self.run("COMMIT")

@@ -1,0 +1,145 @@
+"""The table of events, with the directory that finds a stream's rows in it."""
+
+import threading
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from ..arrays import Array
+from ..keys import keys_of
+from .database import among, literal, quoted
+from .extents import ROW_GROUP, Extents, within
+
+if TYPE_CHECKING:
+    from .store import Store
+
+_FAMILY, _SIGNATURE = "directory", "1"
+_SCAN = 4_000_000
+
+
+class Events:
+    """The directory is saved every so often; the short tail of the log after that is read again on opening."""
+
+    def __init__(self, store: "Store") -> None:
+        self._store = store
+        self._extents = Extents()
+        self._links: dict[str, tuple[Extents, int]] = {}
+        self._linking = threading.Lock()
+        self.studies: dict[str, bool] = {}
+        """Every study, and whether any of its events has a client in place of a session."""
+        self._saved = store.derived.watermark(_FAMILY, _SIGNATURE)
+        extents, studies = (store.derived.read(f"{_FAMILY}_{name}") for name in ("extents", "studies"))
+        if extents is not None and studies is not None:
+            self._extents.restore(extents["stream"].to_numpy(), extents.select("first", "last").to_numpy(order="c"))
+            self._note_studies(studies)
+        for first in range(self._saved + 1, store.last_position + 1, _SCAN):
+            last = min(first + _SCAN - 1, store.last_position)
+            tail = store.log.frame(f"""
+                SELECT position, stream, study, CASE WHEN session_id IS NOT NULL THEN '' END AS session_id
+                FROM events WHERE position BETWEEN {first} AND {last}
+            """)
+            self.committed(tail)
+            self.save(last)
+
+    def insert(self, events: pl.DataFrame) -> None:
+        self._store.log.insert("events", events)
+
+    def committed(self, events: pl.DataFrame) -> None:
+        """Make rows that have just been committed findable."""
+        if not events.height:
+            return
+        self._extents.add(events["stream"].to_numpy(), events["position"].to_numpy())
+        names = events["study"]
+        sessionless = names.filter(events["session_id"].is_null()) if "session_id" in events.columns else names
+        known = dict.fromkeys(names.unique(), False) | self.studies
+        self.studies = known | dict.fromkeys(sessionless.unique(), True)
+
+    def save(self, position: int) -> None:
+        """Save the directory, complete up to `position`, if enough has been added since the last time."""
+        if position - self._saved >= ROW_GROUP:
+            keys, rows = self._extents.settle()
+            tables = {
+                "extents": pl.DataFrame({"stream": keys, "first": rows[:, 0], "last": rows[:, 1]}),
+                "studies": pl.DataFrame(
+                    list(self.studies.items()), {"study": pl.String, "sessionless": pl.Boolean}, orient="row"
+                ),
+            }
+            self._store.derived.write(_FAMILY, tables, watermark=position)
+            self._saved = position
+
+    def _note_studies(self, studies: pl.DataFrame) -> None:
+        self.studies = dict(studies.group_by("study").agg(pl.col("sessionless").any()).iter_rows())
+
+    def has(self, streams: Array) -> Array:
+        return self._extents.has(streams)
+
+    def last_position_of(self, streams: Array) -> int:
+        """The position of the newest event in any of these streams, or 0."""
+        return int(self._extents.find(streams).max(initial=0))
+
+    def with_ids(self, streams: Array, id_lows: Array) -> pl.DataFrame | None:
+        """Whole rows that may be the events with these streams and ids; None if there are none."""
+        known = self._extents.has(streams)
+        if not known.any():
+            return None
+        ranges = within(self._extents.find(np.unique(streams[known])))
+        condition, frames = among("id_low", id_lows[known])
+        found = self._store.log.frame(f"SELECT position FROM events WHERE {ranges} AND {condition}", **frames)
+        if not found.height:
+            return None
+        positions = found["position"].to_numpy()
+        return self._read(None, np.column_stack((positions, positions)), *among("position", positions))
+
+    def of_streams(self, streams: Array, columns: Sequence[str] | None) -> pl.DataFrame:
+        """The events of these streams, in no particular order. The column `result_count` is the length of `results`."""
+        return self._read(columns, self._extents.find(streams), *among("stream", streams))
+
+    def linked(self, study: str, field: str, names: pl.Series, columns: Sequence[str] | None) -> pl.DataFrame:
+        """The study's events whose `client_id` or `query_id` is one of `names`."""
+        names = names.drop_nulls().unique()
+        ranges = self._links_of(study).find(keys_of(study, field, names))
+        condition = f"study = {literal(study)} AND {field} IN (SELECT name FROM names)"
+        return self._read(columns, ranges, condition, {"names": names.to_frame("name")})
+
+    def _links_of(self, study: str) -> Extents:
+        # Only studies with sessionless events need this second directory, so it is built when first asked for.
+        with self._linking:
+            links, seen = self._links.get(study) or (Extents(), 0)
+            head = self._store.last_position
+            for first in range(seen + 1, head + 1, _SCAN):
+                last = min(first + _SCAN - 1, head)
+                rows = self._store.log.frame(f"""
+                    SELECT position, client_id, query_id FROM events
+                    WHERE position BETWEEN {first} AND {last} AND study = {literal(study)}
+                """)
+                for field in ("client_id", "query_id"):
+                    named = rows.drop_nulls(field)
+                    links.add(keys_of(study, field, named[field]), named["position"].to_numpy())
+                if last // ROW_GROUP > (first - 1) // ROW_GROUP:
+                    links.settle()
+            self._links[study] = (links, head)
+            return links
+
+    def _read(
+        self, columns: Sequence[str] | None, ranges: Array, condition: str, frames: dict[str, pl.DataFrame]
+    ) -> pl.DataFrame:
+        selected = ", ".join(
+            "len(results) AS result_count" if name == "result_count" else quoted([name]) for name in columns or ()
+        )
+        sql = f"SELECT {selected or '*'} FROM events WHERE {within(ranges)} AND {condition}"
+        return self._store.log.frame(sql, **frames)
+
+    def streams(self, study: str | None, after: int, until: int) -> pl.DataFrame:
+        """`study`, `stream` and number of `events` for each stream with events in that range, oldest first."""
+        in_study = "true" if study is None else f"study = {literal(study)}"
+        return self._store.log.frame(f"""
+            SELECT any_value(study) AS study, stream, count(*) AS events FROM events
+            WHERE position > {after} AND position <= {until} AND {in_study} GROUP BY stream ORDER BY min(position)
+        """)
+
+    def some_session_ids(self, study: str | None, limit: int) -> list[str]:
+        in_study = "true" if study is None else f"study = {literal(study)}"
+        sql = f"SELECT DISTINCT session_id FROM events WHERE {in_study} AND session_id IS NOT NULL LIMIT {limit}"
+        return sorted(name for (name,) in self._store.log.run(sql))

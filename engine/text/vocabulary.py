@@ -1,0 +1,94 @@
+"""Numbering words and terms, so that everything after analysis works on integer arrays."""
+
+import threading
+from collections.abc import Iterable
+from itertools import chain
+
+import numpy as np
+import polars as pl
+
+from ..arrays import Array, Growing, factorize, offsets_of, spans
+from .analysis import analyzer, is_suggestible
+
+_REMEMBERED_PIECES = 1_000_000
+_REMEMBERED_LENGTH = 24
+
+
+class Vocabulary:
+    """Ids are given out as words are first met, and last only as long as this object."""
+
+    def __init__(self, language: str) -> None:
+        self.analyzer = analyzer(language)
+        self.words: list[str] = []
+        self.terms: list[str] = []
+        self.term_ids: dict[str, int] = {}
+        self.term_of = Growing(np.int32)
+        """For each word, its term."""
+        self.spellings: dict[int, list[int]] = {}
+        """The words of each term that has several."""
+        self.first_word = Growing(np.int32)
+        """For each term, the first of its words to be met."""
+        self.suggestible = Growing(np.bool_)
+        self.letters = Growing(np.uint8)
+        self.letter_offsets = Growing(np.int64, (0,))
+        """Each word's UTF-8 bytes are `letters[letter_offsets[word]:letter_offsets[word + 1]]`."""
+        self._word_ids: dict[str, int] = {}
+        self._pieces: dict[str, tuple[int, ...]] = {}
+        self._lock = threading.RLock()
+
+    def encode(self, texts: pl.Series) -> tuple[Array, Array]:
+        """(offsets, words): the word ids of text `i`, in order, are `words[offsets[i]:offsets[i + 1]]`."""
+        if not len(texts):
+            return np.zeros(1, np.int64), np.empty(0, np.int32)
+        # Texts are cut at spaces in bulk, and only each distinct piece is analysed.
+        pieces = texts.fill_null("").str.replace_all("\n", " ", literal=True).str.split(" ")
+        codes, distinct = factorize(pieces.explode(empty_as_null=False))
+        analysed = self._analysed(distinct.to_list())
+        sizes = np.fromiter(map(len, analysed), np.int32, len(analysed))
+        flat = np.fromiter(chain.from_iterable(analysed), np.int32)
+        starts, lengths = offsets_of(sizes)[:-1], sizes[codes]
+        words = flat[spans(starts[codes], lengths) if sizes.max() > 1 else starts[codes[lengths > 0]]]
+        return offsets_of(lengths)[offsets_of(pieces.list.len().to_numpy())], words
+
+    def _analysed(self, pieces: list[str]) -> list[tuple[int, ...]]:
+        with self._lock:
+            known = self._pieces
+            new = {piece: self.analyzer.words(piece) for piece in pieces if piece not in known}
+            self._learn(chain.from_iterable(new.values()))
+            id_of = self._word_ids.__getitem__
+            fresh = {piece: tuple(map(id_of, words)) for piece, words in new.items()}
+            analysed = [known[piece] if piece in known else fresh[piece] for piece in pieces]
+            if len(known) > _REMEMBERED_PIECES:
+                known.clear()
+            known.update((piece, ids) for piece, ids in fresh.items() if len(piece) <= _REMEMBERED_LENGTH)
+            return analysed
+
+    def ids_of(self, words: list[str]) -> Array:
+        """The ids of words that came out of analysis."""
+        with self._lock:
+            self._learn(words)
+            return np.fromiter(map(self._word_ids.__getitem__, words), np.int32, len(words))
+
+    def _learn(self, words: Iterable[str]) -> None:
+        new = [word for word in dict.fromkeys(words) if word not in self._word_ids]
+        if not new:
+            return
+        term_of, first_words = [], []
+        for word_id, term in enumerate(self.analyzer.terms(new), len(self.words)):
+            term_id = self.term_ids.setdefault(term, len(self.terms))
+            if term_id == len(self.terms):
+                self.terms.append(term)
+                first_words.append(word_id)
+            else:
+                settled = len(self.first_word)
+                first = int(self.first_word.values[term_id]) if term_id < settled else first_words[term_id - settled]
+                self.spellings.setdefault(term_id, [first]).append(word_id)
+            term_of.append(term_id)
+        self._word_ids.update(zip(new, range(len(self.words), len(self.words) + len(new)), strict=True))
+        self.words += new
+        self.term_of.extend(term_of)
+        self.first_word.extend(first_words)
+        self.suggestible.extend(list(map(is_suggestible, new)))
+        encoded = [word.encode() for word in new]
+        self.letter_offsets.extend(len(self.letters) + np.cumsum(list(map(len, encoded))))
+        self.letters.extend(np.frombuffer(b"".join(encoded), np.uint8))

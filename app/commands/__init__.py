@@ -1,0 +1,1 @@
+"""Commands that are not operations. Each module here defines a click `command`, and imports heavy libraries in it."""

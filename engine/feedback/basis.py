@@ -1,0 +1,47 @@
+"""The token that names exactly what a ranking was computed from. It means the same in any copy of the log."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array
+from ..errors import OstensiveError
+from ..replay.replay import Replay
+
+
+class Basis(NamedTuple):
+    arrived_by: int
+    """The latest arrival key among the session's records."""
+    records: int
+    revision: int
+    """The collection's."""
+    digest: int
+    """Of the records' ids, which shows whether a store has the same ones."""
+
+    def __str__(self) -> str:
+        return f"{self.arrived_by:x}-{self.records}-{self.revision}-{self.digest:08x}"
+
+    @classmethod
+    def parse(cls, token: str) -> "Basis":
+        match = re.fullmatch(r"([0-9a-f]{1,15})-([0-9]{1,12})-([0-9]{1,12})-([0-9a-f]{8})", token.strip())
+        if not match:
+            raise OstensiveError(f"{token[:80]!r} is not a basis. Use the `basis` that came with a ranking.")
+        return cls(int(match[1], 16), int(match[2]), int(match[3]), int(match[4], 16))
+
+
+def bases_of(replay: Replay, revisions: Array) -> list[Basis]:
+    """The basis of each session, given the revision of its collection."""
+    arrivals, digests = replay.kept("basis", lambda: _fingerprints(replay))
+    return list(map(Basis, arrivals, np.diff(replay.offsets).tolist(), revisions.tolist(), digests))
+
+
+def _fingerprints(replay: Replay) -> tuple[list[int], list[int]]:
+    events, filled = replay.events, np.diff(replay.offsets) > 0
+    arrivals, digests = np.zeros(len(replay), np.int64), np.zeros(len(replay), np.uint64)
+    if filled.any():
+        starts = replay.offsets[:-1][filled]
+        arrived = events["horizon" if "horizon" in events.columns else "log_arrival"].to_numpy()
+        arrivals[filled] = np.maximum.reduceat(arrived, starts)
+        digests[filled] = np.add.reduceat(events["id_low"].to_numpy(), starts) & np.uint64(0xFFFFFFFF)
+    return arrivals.tolist(), digests.tolist()

@@ -1,0 +1,7 @@
+"""Measures, retention and comparisons."""
+
+from .base import Operations
+
+
+class AnalyticsOperations(Operations):
+    pass

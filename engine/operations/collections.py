@@ -1,0 +1,7 @@
+"""Searching collections, evaluating searches and simulating searchers."""
+
+from .base import Operations
+
+
+class CollectionOperations(Operations):
+    pass

@@ -1,0 +1,7 @@
+"""Exporting the log and erasing from it."""
+
+from .base import Operations
+
+
+class CustodyOperations(Operations):
+    pass

@@ -1,0 +1,7 @@
+"""Asking what other rankers would have suggested."""
+
+from .base import Operations
+
+
+class ExperimentOperations(Operations):
+    pass

@@ -1,0 +1,7 @@
+"""Search health: top queries, click-through and trends."""
+
+from .base import Operations
+
+
+class HealthOperations(Operations):
+    pass

@@ -1,0 +1,7 @@
+"""Operations that read the caller's log files."""
+
+from ..engine import Workspace
+
+
+class FileOperations(Workspace):
+    pass

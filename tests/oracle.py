@@ -1,4 +1,4 @@
-"""A plain, event-by-event reading of docs/replay.md and docs/ranking.md. It shares only text analysis with the engine."""
+"""A plain, event-by-event reading of the docs on replay and ranking. It shares only text analysis with the engine."""
 
 import math
 from collections import Counter

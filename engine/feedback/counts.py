@@ -1,55 +1,67 @@
 """The counts that every ranker is a formula over, gathered once for the candidates of one or many sessions."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from ..arrays import Array
-from ..kernel import Kernel
-from ..text.bags import Bags
-from ..text.index import Snapshot
+from ..text.index import Index, Snapshot
+from .postings import gathered, matched, summed
+from .relevant import Feedback
+
+Value = TypeVar("Value")
 
 
-@dataclass(frozen=True)
-class Relevant:
-    """Relevant documents whose text is known. Session `i` has entries `offsets[i]` to `offsets[i + 1]`."""
+class lazy(Generic[Value]):
+    """`cached_property` without its lock, which before Python 3.12 is one for all instances and serialises threads."""
 
-    offsets: Array
-    row: Array
-    """A row of the collection's bags, or `~row` of `snippets`."""
-    degree: Array
-    iteration: Array
-    snippets: Bags
+    def __init__(self, compute: Callable[[Any], Value]) -> None:
+        self._compute, self.__doc__ = compute, compute.__doc__
 
-    def sizes(self, collection: Bags) -> Array:
-        """For each document, its number of distinct words."""
-        sizes = np.empty(len(self.row), np.int64)
-        for chosen, bags, rows in ((self.row >= 0, collection, self.row), (self.row < 0, self.snippets, ~self.row)):
-            sizes[chosen] = bags.offsets[rows[chosen] + 1] - bags.offsets[rows[chosen]]
-        return sizes
+    def __get__(self, counts: Any, owner: type) -> Value:
+        if counts is None:
+            return self  # pyright: ignore[reportReturnType]
+        value = counts.__dict__[self._compute.__name__] = self._compute(counts)
+        return value
 
-    def part(self, first: int, last: int) -> "Relevant":
-        """Those of sessions `first` up to `last`."""
-        start, end = self.offsets[first], self.offsets[last]
-        entries = (values[start:end] for values in (self.row, self.degree, self.iteration))
-        return Relevant(self.offsets[first : last + 1] - start, *entries, snippets=self.snippets)
+
+_occurrences: WeakKeyDictionary[Index, tuple[int, Array, float]] = WeakKeyDictionary()
+
+
+def _occurrences_in(collection: Snapshot) -> tuple[Array, float]:
+    """By term and in all. It takes a pass over the vocabulary, so the latest answer is kept."""
+    statistics, held = collection.statistics, _occurrences.get(collection.index)
+    if held is None or held[0] != statistics.revision:
+        counts = statistics.word_counts[:-1]
+        by_term = np.bincount(collection.index.vocabulary.term_of.values[: len(counts)], counts)
+        held = _occurrences[collection.index] = (statistics.revision, np.append(by_term, 0.0), float(counts.sum()))
+    return held[1:]
+
+
+def _owners(offsets: Array) -> Array:
+    return np.arange(len(offsets) - 1).repeat(offsets[1:] - offsets[:-1])
 
 
 class Counts:
-    """A candidate is a term of a session's relevant documents. What a ranker reads here has one value for each."""
+    """A candidate is a term of a session's relevant documents. Arrays have one value for each, unless they say not."""
 
-    def __init__(self, relevant: Relevant, collection: Snapshot) -> None:
-        self._relevant = relevant
-        self.degree = relevant.degree
+    def __init__(self, feedback: Feedback, first: int, last: int) -> None:
+        self._feedback, self._sessions = feedback, (first, last)
+        self.collection = collection = feedback.collection
+        self.documents = documents = feedback.relevant.part(first, last)
+        self.document_offsets = documents.offsets
+        self.degree = documents.degree
         """For each relevant document, its degree."""
-        self.iteration = relevant.iteration
+        self.iteration = documents.iteration
         """For each relevant document, its iteration."""
         self.N = collection.statistics.documents
         """The number of documents in the collection."""
         vocabulary = collection.index.vocabulary
-        size = int(relevant.sizes(collection.bags).sum())
-        self.offsets, self.term, self.first_word, self._candidates, self._ends = _gather.sized(2 * size)(
-            relevant.offsets, relevant.row, *collection.bags[:2], *relevant.snippets[:2], vocabulary.term_of.values,
+        size = int(documents.sizes(collection.bags).sum())
+        self.offsets, self.term, self.first_word, self.contained, self.frequency, self.ends = gathered.sized(2 * size)(
+            documents.offsets, documents.row, *collection.bags, *documents.snippets, vocabulary.term_of.values,
             len(vocabulary.terms), size,
         )  # fmt: skip
         self.n = collection.statistics.containing.take(self.term, mode="clip").astype(np.float64)
@@ -57,79 +69,127 @@ class Counts:
 
     def containing(self, weights: Array | float = 1.0) -> Array:
         """The sum of `weights` (one for each relevant document) over those documents that contain the term."""
-        return _summed.sized(len(self._candidates))(self._candidates, self._ends, self._each(weights), len(self.term))
+        return summed.sized(len(self.contained))(self.contained, self.ends, self._each(weights), len(self.n))
+
+    def occurrences(self, weights: Array | float = 1.0) -> Array:
+        """As `containing`, but a document's weight counts once for every time that it has the term."""
+        weighted = self.frequency * (self.per_posting(weights) if isinstance(weights, np.ndarray) else weights)
+        return np.bincount(self.contained, weighted, len(self.n))
 
     def total(self, weights: Array | float = 1.0) -> Array:
         """The sum of `weights` over all the relevant documents of the candidate's session."""
-        offsets = self._relevant.offsets
-        sessions = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
-        return np.repeat(np.bincount(sessions, self._each(weights), len(offsets) - 1), np.diff(self.offsets))
+        return self.per_candidate(np.bincount(self.session_of, self._each(weights), len(self.offsets) - 1))
 
-    def without(self, scores: Array, sessions: Array, terms: Array) -> Array:
-        """The scores, with NaN for each of these terms in its session."""
-        return _struck.sized(len(scores))(scores.copy(), self.offsets, self.term, sessions, terms)
+    def highest(self, values: Array) -> Array:
+        """For each relevant document, the highest of `values` among the documents of its session."""
+        highest = np.full(len(self.offsets) - 1, -np.inf)
+        np.maximum.at(highest, self.session_of, values)
+        return highest[self.session_of]
+
+    def by_document(self, values: Array) -> Array:
+        """For each relevant document, the sum of `values` (one for each posting)."""
+        sums, filled = np.zeros(len(self.degree)), self.ends[1:] > self.ends[:-1]
+        sums[filled] = np.add.reduceat(values, self.ends[:-1][filled])
+        return sums
+
+    def per_posting(self, by_document: Array) -> Array:
+        return by_document.repeat(self.ends[1:] - self.ends[:-1])
+
+    def per_candidate(self, by_session: Array) -> Array:
+        return by_session.repeat(self.offsets[1:] - self.offsets[:-1])
 
     def _each(self, weights: Array | float) -> Array:
-        return np.ones(len(self.degree)) * weights
+        return np.full(len(self.degree), weights, np.float64)
 
+    @lazy
+    def session_of(self) -> Array:
+        """For each relevant document, its session."""
+        return _owners(self.document_offsets)
 
-@Kernel
-def _gather(
-    offsets: Array,
-    rows: Array,
-    word_offsets: Array,
-    words: Array,
-    snippet_offsets: Array,
-    snippet_words: Array,
-    term_of: Array,
-    term_count: int,
-    size: int,
-) -> tuple[Array, Array, Array, Array, Array]:
-    """Each session's distinct terms, and for each document the candidates that it contains."""
-    candidate_offsets, ends = np.zeros(len(offsets), np.int64), np.zeros(len(rows) + 1, np.int64)
-    terms, first_words = np.empty(size, np.int32), np.empty(size, np.int32)
-    contained, last_document = np.empty(size, np.int32), np.empty(size, np.int32)
-    place_of = np.zeros(term_count, np.int32)
-    candidates, postings = 0, 0
-    for session in range(len(offsets) - 1):
-        first = candidates
-        for document in range(offsets[session], offsets[session + 1]):
-            row = rows[document]
-            if row >= 0:
-                bag = words[word_offsets[row] : word_offsets[row + 1]]
-            else:
-                bag = snippet_words[snippet_offsets[~row] : snippet_offsets[~row + 1]]
-            for word in bag:
-                term = term_of[word]
-                candidate = place_of[term] - 1
-                if candidate < first:
-                    candidate = candidates
-                    terms[candidate], first_words[candidate] = term, word
-                    candidates += 1
-                    place_of[term] = candidates
-                elif last_document[candidate] == document:
-                    continue
-                last_document[candidate] = document
-                contained[postings] = candidate
-                postings += 1
-            ends[document + 1] = postings
-        candidate_offsets[session + 1] = candidates
-    return candidate_offsets, terms[:candidates], first_words[:candidates], contained[:postings], ends
+    @lazy
+    def r(self) -> Array:
+        """How many relevant documents contain the term."""
+        return self.containing()
 
+    @lazy
+    def R(self) -> Array:
+        """How many relevant documents the candidate's session has."""
+        return self.total()
 
-@Kernel
-def _summed(contained: Array, ends: Array, weights: Array, candidates: int) -> Array:
-    sums = np.zeros(candidates)
-    for document in range(len(weights)):
-        for posting in range(ends[document], ends[document + 1]):
-            sums[contained[posting]] += weights[document]
-    return sums
+    @lazy
+    def tf(self) -> Array:
+        """How often the term occurs in the relevant documents."""
+        return self.occurrences()
 
+    @lazy
+    def cf(self) -> Array:
+        """How often the term occurs in the collection."""
+        return _occurrences_in(self.collection)[0].take(self.term, mode="clip")
 
-@Kernel
-def _struck(scores: Array, offsets: Array, candidates: Array, sessions: Array, terms: Array) -> Array:
-    for index in range(len(terms)):
-        first = offsets[sessions[index]]
-        for found in np.flatnonzero(candidates[first : offsets[sessions[index] + 1]] == terms[index]):
-            scores[first + found] = np.nan
-    return scores
+    @lazy
+    def tokens(self) -> float:
+        """The number of words in the collection."""
+        return _occurrences_in(self.collection)[1]
+
+    @lazy
+    def length(self) -> Array:
+        """For each relevant document, its number of words."""
+        return self.by_document(self.frequency)
+
+    @lazy
+    def idf(self) -> Array:
+        """ln((N + 1) / (n + 0.5)), which is always above 0."""
+        return self._idf(self.n)
+
+    def _idf(self, n: Array) -> Array:
+        return np.log((self.N + 1) / (n + 0.5))
+
+    @lazy
+    def centroid(self) -> Array:
+        """The mean of the relevant documents' tf-idf vectors, each of unit length."""
+        weights = self.frequency * self.idf.take(self.contained)
+        norms = np.sqrt(self.by_document(weights * weights)) * np.diff(self.document_offsets)[self.session_of]
+        return np.bincount(self.contained, weights / self.per_posting(norms), len(self.n))
+
+    @lazy
+    def negative_centroid(self) -> Array:
+        """The same for the documents judged not relevant."""
+        others = Counts(self._feedback._replace(relevant=self._feedback.not_relevant()), *self._sessions)
+        return self.among(others.offsets, others.term, others.centroid)
+
+    @lazy
+    def query_vector(self) -> Array:
+        """The term's weight in the query's idf vector of unit length."""
+        offsets, terms = self._feedback.queries().part(*self._sessions)
+        weights, owners = self._idf(self.collection.statistics.containing.take(terms, mode="clip")), _owners(offsets)
+        return self.among(offsets, terms, weights / np.sqrt(np.bincount(owners, weights * weights))[owners])
+
+    @lazy
+    def in_query(self) -> Array:
+        """Whether the term is in the query."""
+        offsets, terms = self._feedback.queries().part(*self._sessions)
+        return self.among(offsets, terms, np.ones(len(terms))) > 0
+
+    @lazy
+    def query_sizes(self) -> Array:
+        """For each session, the number of terms in its query."""
+        return np.diff(self._feedback.queries().part(*self._sessions).offsets)
+
+    @lazy
+    def word(self) -> Array:
+        """The id of the term's commonest spelling."""
+        spelling = self.collection.statistics.spelling.take(self.term, mode="clip")
+        return np.where(spelling < 0, self.first_word, spelling)
+
+    @lazy
+    def spelling(self) -> Array:
+        """The term as it is shown."""
+        words = self.collection.index.vocabulary.words
+        return np.array([words[word] for word in self.word.tolist()], str)
+
+    def among(self, offsets: Array, terms: Array, values: Array) -> Array:
+        """The value of the same term in its session's part of these `terms`, or 0."""
+        if not len(terms):
+            return np.zeros(len(self.n))
+        term_count = len(self.collection.index.vocabulary.terms)
+        return matched.sized(len(self.n))(self.offsets, self.term, offsets, terms, values, term_count)

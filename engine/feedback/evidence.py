@@ -100,6 +100,12 @@ def pseudo(replay: Replay, k: int = 10) -> Evidence:
     return Evidence(session, codes, np.ones(len(codes)), iteration, snippet, doc_ids, ["pseudo"] * len(replay))
 
 
+def not_relevant(replay: Replay) -> Evidence:
+    """Documents whose standing judgement is the lowest grade."""
+    rows = replay.marks.judged_row
+    return _from_marks(replay, ((rows >= 0) & (_judged(replay) == 0)).astype(float), rows, [])
+
+
 def columns_for(kind: str) -> tuple[str, ...]:
     """What this kind of evidence reads besides replay's own columns."""
     return ("results",) if kind == "pseudo" else ()

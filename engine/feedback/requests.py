@@ -14,12 +14,13 @@ from ..store import Store
 from ..text.index import collection_at
 from .basis import Basis, bases_of
 from .evidence import columns_for
-from .ranking import Question, rank
+from .ranking import CollectionNamed, Question, rank
 
 
-def terms_of_session(
+def moment_of(
     store: Store, session_id: str, study: str | None, question: Question, at: int | None, basis: str | None
-) -> pl.DataFrame:
+) -> tuple[Replay, CollectionNamed]:
+    """The session and its collection as a request means them."""
     extra = columns_for(question.evidence.name)
     replay, revision = find_session(store, session_id, study, extra), None
     if basis is None:
@@ -29,7 +30,14 @@ def terms_of_session(
     else:
         wanted = Basis.parse(basis)
         replay, revision = _reproduced(store, replay, wanted, extra), wanted.revision
-    ranking = rank(replay, question, lambda name: collection_at(store, name, revision))
+    return replay, lambda name: collection_at(store, name, revision)
+
+
+def terms_of_session(
+    store: Store, session_id: str, study: str | None, question: Question, at: int | None, basis: str | None
+) -> pl.DataFrame:
+    replay, collection_named = moment_of(store, session_id, study, question, at, basis)
+    ranking = rank(replay, question, collection_named)
     if unknown := ranking.about["unknown_text"][0]:
         collection = replay.names["collection"][0]
         note(

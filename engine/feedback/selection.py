@@ -12,6 +12,8 @@ _DECIMALS = 10
 
 def best(offsets: Array, scores: Array, words: Array, vocabulary: Vocabulary, top: int) -> tuple[Array, Array]:
     """(offsets, candidates) of each session's `top`, best first. Ties go by word. A score of NaN is left out."""
+    if top < 1:
+        return np.zeros(len(offsets), np.int64), np.empty(0, np.int64)
     return _best.sized(len(scores) * (1 + top // 50))(
         offsets, np.round(scores, _DECIMALS), words, vocabulary.suggestible.values, vocabulary.letters.values,
         vocabulary.letter_offsets.values, min(top, len(scores)),

@@ -1,0 +1,121 @@
+"""A session's evidence, joined to the text of its documents."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from ..arrays import Array, offsets_of
+from ..replay.replay import Replay
+from ..text.bags import Bags, bags_of, full_text
+from ..text.index import Snapshot
+from .evidence import Evidence, not_relevant
+
+NO_SNIPPETS = Bags(np.zeros(1, np.int64), np.empty(0, np.int32), np.empty(0, np.uint16))
+
+
+@dataclass(frozen=True)
+class Relevant:
+    """Documents whose text is known. Session `i` has entries `offsets[i]` to `offsets[i + 1]`."""
+
+    offsets: Array
+    row: Array
+    """A row of the collection's bags, or `~row` of `snippets`."""
+    degree: Array
+    iteration: Array
+    source: Array
+    """An index into `SOURCES`."""
+    document: Array
+    """An index into `doc_ids`."""
+    doc_ids: pl.Series
+    snippets: Bags = NO_SNIPPETS
+
+    def sizes(self, collection: Bags) -> Array:
+        """For each document, its number of distinct words."""
+        if self.snippets is NO_SNIPPETS:
+            return collection.offsets[self.row + 1] - collection.offsets[self.row]
+        sizes = np.empty(len(self.row), np.int64)
+        for chosen, bags, rows in ((self.row >= 0, collection, self.row), (self.row < 0, self.snippets, ~self.row)):
+            sizes[chosen] = bags.offsets[rows[chosen] + 1] - bags.offsets[rows[chosen]]
+        return sizes
+
+    def part(self, first: int, last: int) -> "Relevant":
+        """Those of sessions `first` up to `last`."""
+        if last - first == len(self.offsets) - 1:
+            return self
+        start, end = self.offsets[first], self.offsets[last]
+        entries = {name: getattr(self, name)[start:end] for name in ENTRY_FIELDS}
+        return replace(self, offsets=self.offsets[first : last + 1] - start, **entries)
+
+
+ENTRY_FIELDS = ("row", "degree", "iteration", "source", "document")
+SOURCES = ("relevant", "seen", "reformulation")
+"""Why a text counts. Only `blend` reads any but the first."""
+RELEVANT, SEEN, REFORMULATION = range(len(SOURCES))
+
+
+class Queries(NamedTuple):
+    """Session `i`'s query has the distinct term ids `terms[offsets[i]:offsets[i + 1]]`."""
+
+    offsets: Array
+    terms: Array
+
+    def part(self, first: int, last: int) -> "Queries":
+        start, end = self.offsets[first], self.offsets[last]
+        return Queries(self.offsets[first : last + 1] - start, self.terms[start:end])
+
+
+class Feedback(NamedTuple):
+    """All that a ranker may know of some sessions. What few rankers read is worked out only when one asks."""
+
+    collection: Snapshot
+    relevant: Relevant
+    queries: Callable[[], Queries]
+    not_relevant: Callable[[], Relevant]
+
+
+def feedback_of(replay: Replay, evidence: Evidence, sessions: Array, collection: Snapshot) -> Feedback:
+    """The feedback of these sessions (ascending), which all searched this collection."""
+    return Feedback(
+        collection,
+        with_text(replay, evidence, sessions, collection),
+        cache(lambda: queries_of(replay, sessions, collection)),
+        cache(lambda: with_text(replay, not_relevant(replay), sessions, collection)),
+    )
+
+
+def _places(replay: Replay, sessions: Array) -> Array:
+    places = np.full(len(replay), -1)
+    places[sessions] = np.arange(len(sessions))
+    return places
+
+
+def with_text(replay: Replay, evidence: Evidence, sessions: Array, collection: Snapshot) -> Relevant:
+    places = _places(replay, sessions)[evidence.session]
+    entries = np.flatnonzero(places >= 0)
+    rows = collection.rows_of(evidence.doc_ids.to_list())[evidence.document[entries]]
+    seen = evidence.snippet_row[entries] >= 0
+    known, snippets = seen | (rows >= 0), NO_SNIPPETS
+    if seen.any():
+        texts = full_text(replay.events.select("title", "text")[evidence.snippet_row[entries[seen]]])
+        snippets = bags_of(collection.index.vocabulary, texts)
+        rows[seen] = ~np.arange(len(texts))
+    entries = entries[known]
+    return Relevant(
+        offsets_of(np.bincount(places[entries], minlength=len(sessions))), rows[known], evidence.degree[entries],
+        evidence.iteration[entries], np.full(len(entries), RELEVANT), evidence.document[entries], evidence.doc_ids,
+        snippets,
+    )  # fmt: skip
+
+
+def queries_of(replay: Replay, sessions: Array, collection: Snapshot) -> Queries:
+    query, vocabulary = replay.query_terms, collection.index.vocabulary
+    places = _places(replay, sessions)[replay.sessions[query.episodes.added_row]]
+    current = (query.episodes.removed_row < 0) & (places >= 0)
+    used, words = np.unique(query.episodes.spelling[current], return_inverse=True)
+    word_ids = vocabulary.ids_of([query.words[word] for word in used.tolist()])
+    terms = vocabulary.term_of.values[word_ids][words]
+    return Queries(offsets_of(np.bincount(places[current], minlength=len(sessions))), terms)

@@ -1,0 +1,1 @@
+"""Opening files and reading their lines, rows and objects, whatever they mean."""

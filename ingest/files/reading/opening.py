@@ -1,0 +1,185 @@
+"""From what the user named to sources: folders, globs, standard input, archives and compressed files."""
+
+import bz2
+import glob
+import gzip
+import io
+import lzma
+import os
+import re
+import shutil
+import sys
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+from ....engine.errors import OstensiveError
+from .sources import Settings, Source
+
+MAX_EXPANSION = 250
+"""Real logs shrink 10 to 50 times. Deflate reaches 1,000 times only on input made for the purpose."""
+FREE_BYTES = 15_000_000
+"""This much may be unpacked at any ratio."""
+MAX_MEMBERS = 100_000
+STANDARD_INPUT = "standard input"
+
+_DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh[1-9]1AY&SY": bz2.open,
+    rb"\xfd7zXZ\x00": lzma.open,
+}
+_DAMAGE = (EOFError, OSError, ValueError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+_EXPANDS = f"unpacks to more than {MAX_EXPANSION} times its size, which is the limit. If you trust it, unpack it first."
+
+
+@dataclass(frozen=True)
+class Input:
+    """A file that was named or found, not yet opened."""
+
+    name: str
+    file: Path | IO[bytes]
+    named: bool = True
+
+    @property
+    def size(self) -> int:
+        return self.file.stat().st_size if isinstance(self.file, Path) else 0
+
+
+def listed(files: Any) -> list[Any]:
+    return [files] if isinstance(files, str | os.PathLike) or hasattr(files, "read") else list(files)
+
+
+def find_inputs(files: Any, avoid: Path | None = None) -> list[Input]:
+    """The files meant by one or several paths, folders, globs, `-` or open binary files. None is under `avoid`."""
+    inputs: list[Input] = []
+    for given in listed(files):
+        if hasattr(given, "read"):
+            inputs.append(Input(str(getattr(given, "name", STANDARD_INPUT)), getattr(given, "buffer", given)))
+        elif str(given) == "-":
+            inputs.append(Input(STANDARD_INPUT, sys.stdin.buffer))
+        else:
+            path = os.path.expanduser(given)
+            matches = [path] if os.path.exists(path) else sorted(glob.glob(path, recursive=True))
+            if not matches:
+                raise OstensiveError(f"{given}: there is no such file or folder.")
+            for match in map(Path, matches):
+                inputs += _within(match, avoid) if match.is_dir() else [Input(_printable(match), match)]
+    return list({each.file.resolve() if isinstance(each.file, Path) else id(each): each for each in inputs}.values())
+
+
+def _printable(path: Path) -> str:
+    return str(path).encode(errors="backslashreplace").decode()
+
+
+def _is_litter(parts: Iterable[str]) -> bool:
+    return any(part.startswith((".", "~$", "__MACOSX")) and part not in (".", "..") for part in parts)
+
+
+def _within(folder: Path, avoid: Path | None) -> list[Input]:
+    return [
+        Input(_printable(path), path, named=False)
+        for path in sorted(folder.rglob("*"))
+        if path.is_file() and not _is_litter(path.relative_to(folder).parts) and avoid not in path.resolve().parents
+    ]
+
+
+def open_sources(files: Any, settings: Settings | None = None) -> Iterator[Source]:
+    """Every source in `files`. Each is open only until the next is taken."""
+    for each in find_inputs(files):
+        with opened(each) as file:
+            yield from sources_in(each, file, settings or Settings())
+
+
+@contextmanager
+def opened(given: Input) -> Iterator[IO[bytes]]:
+    with ExitStack() as stack:
+        file = stack.enter_context(given.file.open("rb")) if isinstance(given.file, Path) else given.file
+        if not file.seekable() or given.name == STANDARD_INPUT:
+            # Recognising a format, and reading an archive or Parquet, both go back in the file.
+            copy = stack.enter_context(tempfile.TemporaryFile())
+            shutil.copyfileobj(file, copy, 1 << 20)
+            file = copy
+        yield file
+
+
+def sources_in(given: Input, file: IO[bytes], settings: Settings) -> Iterator[Source]:
+    size = file.seek(0, os.SEEK_END)
+    file.seek(0)
+    if file.read(4) not in (b"PK\x03\x04", b"PK\x05\x06"):
+        stream = _unpacked(given.name, file, file.tell)
+        on_disk = given.file if stream is file and isinstance(given.file, Path) and given.file.is_file() else None
+        yield Source(given.name, stream, settings, on_disk, given.named)
+        return
+    archive = checked_archive(given.name, file, size)
+    names = set(archive.namelist())
+    if names & {"[Content_Types].xml", "META-INF/manifest.xml"}:
+        yield Source(given.name, file, settings, None, given.named)
+        return
+    for member in sorted(archive.infolist(), key=lambda member: member.filename):
+        if not member.filename.endswith("/") and not _is_litter(member.filename.split("/")):
+            name = f"{given.name}/{member.filename}"
+            if member.flag_bits & 1:
+                raise OstensiveError(f"{name}: is protected by a password. Unpack it first.")
+            with _unpacking(name):
+                packed = archive.open(member)
+            with packed:
+                stream = _unpacked(name, io.BufferedReader(_Guarded(name, packed, lambda: size)), lambda: size)
+                yield Source(name, stream, settings, None, named=False)
+
+
+def checked_archive(name: str, file: IO[bytes], size: int) -> zipfile.ZipFile:
+    with _unpacking(name):
+        archive = zipfile.ZipFile(file)
+    if len(archive.infolist()) > MAX_MEMBERS:
+        raise OstensiveError(f"{name}: holds more than the limit of {MAX_MEMBERS:,} files.")
+    if sum(member.file_size for member in archive.infolist()) > max(FREE_BYTES, MAX_EXPANSION * size):
+        raise OstensiveError(f"{name}: {_EXPANDS}")
+    return archive
+
+
+def _unpacked(name: str, file: IO[bytes], taken: Callable[[], int]) -> IO[bytes]:
+    file.seek(0)
+    start = file.read(10)
+    file.seek(0)
+    for magic, decompressor in _DECOMPRESSORS.items():
+        if re.match(magic, start):
+            return io.BufferedReader(_Guarded(name, decompressor(file), taken))
+    return file
+
+
+@contextmanager
+def _unpacking(name: str) -> Iterator[None]:
+    try:
+        yield
+    except _DAMAGE as error:
+        raise OstensiveError(f"{name}: cannot be unpacked, so it may be damaged or cut short ({error}).") from None
+
+
+class _Guarded(io.RawIOBase):
+    """Unpacked bytes, which stop when they outgrow the packed bytes `taken` so far."""
+
+    def __init__(self, name: str, stream: IO[bytes], taken: Callable[[], int]) -> None:
+        self._name, self._stream, self._taken = name, stream, taken
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        with _unpacking(self._name):
+            return self._stream.seek(offset, whence)
+
+    def readinto(self, buffer: Any) -> int:
+        with _unpacking(self._name):
+            data = self._stream.read(min(len(buffer), 1 << 20))
+        if self._stream.tell() > max(FREE_BYTES, MAX_EXPANSION * self._taken()):
+            raise OstensiveError(f"{self._name}: {_EXPANDS}")
+        buffer[: len(data)] = data
+        return len(data)

@@ -151,8 +151,10 @@ def _in_order(events: pl.DataFrame) -> pl.DataFrame:
     # The log is nearly in order already, so group the sessions first and sort by time only those that need it.
     starts = np.flatnonzero(np.concatenate(([True], streams[1:] != streams[:-1])))[: len(streams)]
     grouped = pl.Series(streams[starts]).n_unique() == len(starts)
-    order = np.arange(len(streams)) if grouped else events["stream"].arg_sort().to_numpy().astype(np.int64)
+    order = np.arange(len(streams))
     if not grouped:
+        rows_by_stream = events.select("stream").with_row_index().group_by("stream", maintain_order=True).agg("index")
+        order = rows_by_stream["index"].explode(empty_as_null=False).to_numpy(writable=True)
         streams, keys = streams[order], [key[order] for key in keys]
     same = streams[1:] == streams[:-1]
     undecided, backwards = same.copy(), np.zeros(len(same), bool)
@@ -165,4 +167,5 @@ def _in_order(events: pl.DataFrame) -> pl.DataFrame:
         order[rows] = order[rows[np.lexsort([key[rows] for key in reversed([sessions, *keys])])]]
     elif grouped:
         return events
-    return events[order]
+    filled = [cells.name for cells in events if cells.null_count() < len(cells)]
+    return events.with_columns(events.select(filled)[order])

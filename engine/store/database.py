@@ -48,16 +48,23 @@ def quoted(names: Sequence[str]) -> str:
 class Database:
     """One DuckDB file. Each thread gets its own cursor, and so its own transaction."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, durable: bool = True) -> None:
+        """If not `durable`, a crash takes the file back to its last checkpoint, and commits cost much less."""
+        self._setup = "SET enable_progress_bar = false"
         self._connection = duckdb.connect(
-            path,
+            path if durable else ":memory:",
             config={
                 "memory_limit": os.environ.get("OSTENSIVE_DUCKDB_MEMORY", "1GB"),
                 "autoinstall_known_extensions": False,
                 "python_enable_replacements": False,
+                "temp_directory": f"{path}.tmp",
             },
         )
-        self._connection.execute("SET enable_progress_bar = false")
+        if not durable:
+            name = str(path).replace("'", "''")
+            self._connection.execute(f"ATTACH '{name}' AS attached (RECOVERY_MODE no_wal_writes)")
+            self._connection.execute("SET checkpoint_threshold = '1TB'")
+            self._setup += "; USE attached"
         self._local = threading.local()
 
     def close(self) -> None:
@@ -67,7 +74,7 @@ class Database:
     def _cursor(self, frames: dict[str, pl.DataFrame]) -> Iterator[duckdb.DuckDBPyConnection]:
         if not hasattr(self._local, "cursor"):
             self._local.cursor = self._connection.cursor()
-            self._local.cursor.execute("SET enable_progress_bar = false")
+            self._local.cursor.execute(self._setup)
         cursor = self._local.cursor
         try:
             for name, frame in frames.items():

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import duckdb
@@ -11,6 +11,8 @@ import polars as pl
 from ..arrays import Array
 from .database import Database, among, literal, quoted
 
+CHECKPOINT_BYTES = 128_000_000
+
 
 class Derived:
     """Each family of tables has a signature, which names the code that made it, and a watermark in the log."""
@@ -18,7 +20,7 @@ class Derived:
     def __init__(self, path: Path, file_id: str, last_position: int) -> None:
         database = None
         try:
-            database = Database(path)
+            database = Database(path, durable=False)
             usable = database.run("SELECT file_id FROM source") == [(file_id,)]
             marks = database.run("SELECT family, signature, position FROM watermarks")
         except duckdb.Error:
@@ -29,7 +31,7 @@ class Derived:
                 database.close()
             for stale in (path, path.with_name(f"{path.name}.wal")):
                 stale.unlink(missing_ok=True)
-            database, marks = Database(path), []
+            database, marks = Database(path, durable=False), []
             database.run(f"""
                 BEGIN;
                 CREATE TABLE source AS SELECT '{file_id}' AS file_id;
@@ -41,6 +43,7 @@ class Derived:
         self._marks = {family: (signature, position) for family, signature, position in marks}
         self._tables = database.tables()
         self._creating = threading.RLock()
+        self._unsaved_bytes = 0
 
     def close(self) -> None:
         self.database.close()
@@ -90,6 +93,11 @@ class Derived:
                     condition, frames = among("stream", replacing)
                     self.database.run(f"DELETE FROM {family}_{name} WHERE {condition}", **frames)
                 self.database.insert(f"{family}_{name}", rows)
+        self._unsaved_bytes += sum(rows.estimated_size() for rows in tables.values())
+        if self._unsaved_bytes > CHECKPOINT_BYTES:
+            with suppress(duckdb.TransactionException):  # Another thread is writing, so try after the next write.
+                self.database.run("CHECKPOINT")
+                self._unsaved_bytes = 0
 
     def read(
         self, table: str, columns: Sequence[str] | None = None, **equal: str | int | Array | None

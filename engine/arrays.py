@@ -11,11 +11,15 @@ Array = NDArray[Any]
 
 def factorize(values: pl.Series) -> tuple[Array, pl.Series]:
     """A code for each text (-1 for null), and the distinct texts that the codes stand for."""
+    if len(values) < 300:  # A dict is quicker than setting up Polars' categories.
+        seen: dict[str, int] = {}
+        codes = [-1 if value is None else seen.setdefault(value, len(seen)) for value in values.to_list()]
+        return np.array(codes, np.int32), pl.Series(list(seen), dtype=pl.String)
     categories = pl.Categories.random()
     coded = values.cast(pl.Categorical(categories))
-    codes = coded.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
-    distinct = pl.Series(np.arange(codes.max(initial=-1) + 1, dtype=np.uint32)).cat.to(coded.dtype).cast(pl.String)
-    return codes, distinct
+    numbers = coded.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+    distinct = pl.Series(np.arange(numbers.max(initial=-1) + 1, dtype=np.uint32)).cat.to(coded.dtype).cast(pl.String)
+    return numbers, distinct
 
 
 def offsets_of(lengths: Array) -> Array:

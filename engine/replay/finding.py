@@ -13,7 +13,7 @@ from ..errors import NotFound, OstensiveError, unknown
 from ..keys import keys_of
 from ..store import Store
 from .codes import SNIPPET
-from .loading import replay_of, session_events
+from .loading import replay_of, session_events, sessions_touched
 from .replay import Replay
 
 KEPT_SESSIONS = 512
@@ -44,13 +44,11 @@ class _Recent:
         self._records = 0
         self._lock = threading.Lock()
 
-    def get(self, name: Hashable, version: Hashable) -> Replay | None:
+    def get(self, name: Hashable) -> tuple[Hashable, Replay | None]:
         with self._lock:
-            held, replay = self._replays.get(name, (None, None))
-            if held != version:
-                return None
-            self._replays.move_to_end(name)
-            return replay
+            if name in self._replays:
+                self._replays.move_to_end(name)
+            return self._replays.get(name, (None, None))
 
     def put(self, name: Hashable, version: Hashable, replay: Replay) -> None:
         with self._lock:
@@ -83,8 +81,14 @@ def find_session(
             continue
         newest = store.last_position if studies[name] else store.events.last_position_of(streams[place : place + 1])
         key, version = (name, session_id, tuple(extra), arrived_by), (newest, store.documents.settings_made)
-        if (replay := recent.get(key, version)) is None:
-            replay = replay_of(store, session_events(store, name, pl.Series([session_id]), extra, arrived_by))
+        held, replay = recent.get(key)
+        if replay is None or held != version:
+            if replay is None or studies[name] or arrived_by is not None:
+                events = session_events(store, name, pl.Series([session_id]), extra, arrived_by)
+            else:
+                seen = int(replay.events["position"].to_numpy().max())
+                events = replay.events.vstack(store.events.since(int(streams[place]), seen, replay.events)).rechunk()
+            replay = replay_of(store, events)
             recent.put(key, version, replay)
         if len(replay):
             found[name] = replay
@@ -93,8 +97,17 @@ def find_session(
             f"Several studies have a session {session_id!r}, so name one with --study: {', '.join(sorted(found))}."
         )
     if not found:
-        raise unknown("session", session_id, store.events.some_session_ids(study, 5_000))
+        raise unknown("session", session_id, _some_session_ids(store, study))
     return next(iter(found.values()))
+
+
+def _some_session_ids(store: Store, study: str | None) -> list[str]:
+    ids = store.events.some_session_ids(study, 5_000)
+    for name, deriving in store.events.studies.items():
+        if deriving and study in (None, name) and len(ids) < 5_000:
+            streams = store.events.streams(name, 0, store.last_position)["stream"].head(500).to_numpy()
+            ids += sessions_touched(store, name, streams)[0].to_list()
+    return sorted(set(ids))
 
 
 def event_count(session: Replay) -> int:

@@ -34,7 +34,7 @@ def session_events(
     streams = keys_of(study, "session_id", session_ids)
     if not store.events.studies.get(study):
         return _arrived(store.events.of_streams(streams, _columns(extra)), arrived_by)
-    columns = _columns([*extra, "position", "client_id"])
+    columns = _columns([*extra, "client_id"])
     own = store.events.of_streams(streams, columns)
     events = _arrived(_circle(store, study, own, client_of(session_ids), columns), arrived_by)
     horizon = pl.col("log_arrival").max().over(pl.coalesce("client_id", "session_id"))

@@ -48,7 +48,7 @@ def follow_terms(
     relevant = (kinds == TERM_ADDED) | (kinds == TERM_REMOVED) | (kinds == SUGGESTED)
     relevant[search_rows] = True
     rows = np.flatnonzero(relevant)
-    acts = events.select("text", "term", "terms", "source", "hidden")[rows]
+    acts = events["text", "term", "terms", "source", "hidden"][rows]
     texts = acts["text"].fill_null(acts["term"]).fill_null(acts["terms"].list.join(" "))
     act_offsets = np.searchsorted(rows, offsets)
     starts, ends, tokens, term_of, words, terms = _encoded(texts, languages, np.diff(act_offsets))

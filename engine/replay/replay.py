@@ -14,9 +14,9 @@ from .query_terms import QueryTerms, follow_terms
 from .searches import Searches, find_searches
 
 COLUMNS = (
-    "stream", "study", "session_id", "type", "timestamp", "seq", "log_arrival", "id_low", "log_clock", "collection",
-    "query_id", "text", "title", "provisional", "result_count", "doc_id", "dwell_ms", "grade", "min_grade",
-    "max_grade", "term", "terms", "source", "hidden",
+    "position", "stream", "study", "session_id", "type", "timestamp", "seq", "log_arrival", "id_low", "log_clock",
+    "collection", "query_id", "text", "title", "provisional", "result_count", "doc_id", "dwell_ms", "grade",
+    "min_grade", "max_grade", "term", "terms", "source", "hidden",
 )  # fmt: skip
 """The columns that replay itself reads."""
 
@@ -53,7 +53,7 @@ class Replay:
         streams = events["stream"].to_numpy()
         offsets = np.flatnonzero(np.concatenate(([True], streams[1:] != streams[:-1], [True])))
         offsets = offsets[: 1 if not events.height else None]
-        replay = cls(events, offsets, events.select("stream", "study", "session_id")[offsets[:-1]], language_of)
+        replay = cls(events, offsets, events["stream", "study", "session_id"][offsets[:-1]], language_of)
         boundaries = (replay.kinds == STARTED) | (replay.kinds == ENDED)
         collection = replay.first("collection", boundaries).fill_null(replay.names["study"])
         replay.names = replay.names.with_columns(collection)
@@ -85,6 +85,8 @@ class Replay:
     def first(self, column: str, chosen: Array | bool = True) -> pl.Series:
         """For each session, the first value that its (chosen) rows give."""
         values = self.events[column]
+        if values.null_count() == len(values):
+            return values.clear(len(self))
         rows = np.append(np.flatnonzero(values.is_not_null().to_numpy() & chosen), len(values))
         firsts = rows[np.searchsorted(rows, self.offsets[:-1])]
         return gather(values, np.where(firsts < self.offsets[1:], firsts, -1))
@@ -168,4 +170,4 @@ def _in_order(events: pl.DataFrame) -> pl.DataFrame:
     elif grouped:
         return events
     filled = [cells.name for cells in events if cells.null_count() < len(cells)]
-    return events.with_columns(events.select(filled)[order])
+    return events.with_columns(events[filled][order])

@@ -95,7 +95,12 @@ class Derived:
                 self.database.insert(f"{family}_{name}", rows)
         self._unsaved_bytes += sum(rows.estimated_size() for rows in tables.values())
         if self._unsaved_bytes > CHECKPOINT_BYTES:
-            with suppress(duckdb.TransactionException):  # Another thread is writing, so try after the next write.
+            self.save()
+
+    def save(self) -> None:
+        """Make what has been written so far survive a crash. Closing does this too."""
+        if self._unsaved_bytes:
+            with suppress(duckdb.TransactionException):  # Another thread is writing, so leave it for next time.
                 self.database.run("CHECKPOINT")
                 self._unsaved_bytes = 0
 

@@ -11,6 +11,7 @@ from ..arrays import Array
 from ..keys import keys_of
 from .database import among, literal, quoted
 from .extents import ROW_GROUP, Extents, within
+from .tail import Tail
 
 if TYPE_CHECKING:
     from .store import Store
@@ -25,6 +26,7 @@ class Events:
     def __init__(self, store: "Store") -> None:
         self._store = store
         self._extents = Extents()
+        self._tail = Tail()
         self._links: dict[str, tuple[Extents, int]] = {}
         self._linking = threading.Lock()
         self.studies: dict[str, bool] = {}
@@ -40,7 +42,7 @@ class Events:
                 SELECT position, stream, study, CASE WHEN session_id IS NOT NULL THEN '' END AS session_id
                 FROM events WHERE position BETWEEN {first} AND {last}
             """)
-            self.committed(tail)
+            self._index(tail)
             self.save(last)
 
     def insert(self, events: pl.DataFrame) -> None:
@@ -48,6 +50,10 @@ class Events:
 
     def committed(self, events: pl.DataFrame) -> None:
         """Make rows that have just been committed findable."""
+        self._tail.add(events)
+        self._index(events)
+
+    def _index(self, events: pl.DataFrame) -> None:
         if not events.height:
             return
         self._extents.add(events["stream"].to_numpy(), events["position"].to_numpy())
@@ -95,6 +101,22 @@ class Events:
     def of_streams(self, streams: Array, columns: Sequence[str] | None) -> pl.DataFrame:
         """The events of these streams, in no particular order. The column `result_count` is the length of `results`."""
         return self._read(columns, self._extents.find(streams), *among("stream", streams))
+
+    def since(self, stream: int, after: int, like: pl.DataFrame) -> pl.DataFrame:
+        """One stream's events beyond a position, with the columns of `like`."""
+        streams = np.array([stream], np.uint64)
+        ranges = self._extents.find(streams)
+        recent = self._tail.rows(ranges, stream, after)
+        if recent is None:
+            condition, _ = among("stream", streams)
+            rows = self._read(like.columns, ranges[ranges[:, 1] > after], f"{condition} AND position > {after}", {})
+        else:
+            rows = recent[0] if len(recent) == 1 else pl.concat(recent or [like.clear()], how="diagonal")
+        given = {cells.name: cells for cells in rows}
+        if "results" in given:
+            given.setdefault("result_count", given["results"].list.len().alias("result_count"))
+        nulls = pl.Series([None] * rows.height)
+        return pl.DataFrame([given.get(old.name, nulls).cast(old.dtype).alias(old.name) for old in like])
 
     def linked(self, study: str, field: str, names: pl.Series, columns: Sequence[str] | None) -> pl.DataFrame:
         """The study's events whose `client_id` or `query_id` is one of `names`."""

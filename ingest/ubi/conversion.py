@@ -36,7 +36,7 @@ def convert(item: object, kind: Kind | None = None, received: datetime | None = 
             return Unreadable(as_sent(item), "is missing", "action_name")
         details = _object(rest.get("event_attributes"))
         record = _event(rest, details)
-    elif "user_query" in item or ("query_id" in rest and (kind == "query" or "query" in rest)):
+    elif is_query(item) or (kind == "query" and "query_id" in rest):
         details = _object(rest.get("query_attributes"))
         record = _query(rest)
         if received:
@@ -51,6 +51,10 @@ def convert(item: object, kind: Kind | None = None, received: datetime | None = 
     if "session_id" not in record and "client_id" not in record:
         record["client_id"] = _stand_in(record, item)
     return record | {"attributes": rest}
+
+
+def is_query(item: dict[str, Any]) -> bool:
+    return not item.keys().isdisjoint(("user_query", "query_attributes", *_HITS))
 
 
 def _query(rest: dict[str, Any]) -> dict[str, Any]:
@@ -72,16 +76,14 @@ def _event(rest: dict[str, Any], details: dict[str, Any]) -> dict[str, Any]:
     has_document = type(doc_id) in (str, int) and doc_id != ""
     if action == "view" and has_document:
         return {"type": "view", "doc_id": doc_id}
-    record = (
-        {"type": "click", "doc_id": doc_id}
-        if action == "click" and has_document
-        else {"type": "custom", "name": action}
-    )
+    record: dict[str, Any] = {"type": "custom", "name": action}
+    if action in ("click", "click_through") and has_document:
+        record = {"type": "click", "doc_id": doc_id}
     ordinal = _object(details.get("position")).get("ordinal")
     # Version 1.0 has `ordinal: {index: n}`.
     record["ordinal"] = _count(ordinal.get("index") if isinstance(ordinal, dict) else ordinal)
     if record["ordinal"] is not None and isinstance(rest.get("application"), str):
-        record["application"] = rest["application"]
+        record["application"] = rest.pop("application")
     return record
 
 

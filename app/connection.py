@@ -1,6 +1,7 @@
 """`connect`: every operation, for notebooks and for the CLI."""
 
 import os
+from pathlib import Path
 
 from ..dashboard.reporting import ReportOperations
 from ..ingest.importing import FileOperations
@@ -14,6 +15,10 @@ class Connection(FileOperations, CollectionFileOperations, SendingOperations, Re
     """The operations of a `Workspace`, with those that read and write the caller's files."""
 
 
+def directory_of(data: str | os.PathLike[str] | None) -> Path:
+    return Path(data or os.environ.get("OSTENSIVE_DATA") or DEFAULT_DIRECTORY).expanduser().resolve()
+
+
 def connect(data: str | os.PathLike[str] | None = None) -> Connection:
     """Open a data directory: by default `OSTENSIVE_DATA`, or else `ostensive-data` in the current directory."""
-    return Connection(data or os.environ.get("OSTENSIVE_DATA") or DEFAULT_DIRECTORY)
+    return Connection(directory_of(data))

@@ -1,5 +1,7 @@
 """Making batches of whatever a caller hands to `append`."""
 
+import re
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, tzinfo
 from itertools import chain, islice
@@ -8,13 +10,17 @@ from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
 
 import polars as pl
+from pydantic_core import from_json, to_json
 
 from ...schemas import Record
 from ..errors import OstensiveError, unknown
-from .batch import Batch, Records, Table
+from .batch import Batch, JsonLines, Records, Table, Unreadable
 
 ROWS_AT_ONCE = 100_000
 _ORIGIN = "append"
+# These tell JSON Lines from one broken value that is spread over several lines.
+_LINE_OF_JSON = re.compile(rb"^\{.*\}[ \t\r]*$", re.MULTILINE)
+_OPEN_ARRAY = re.compile(rb"\s*\[(?!.*\][ \t\r]*\n)")
 
 
 def batches_of(records: Any) -> Iterator[Batch]:
@@ -37,6 +43,23 @@ def batches_of(records: Any) -> Iterator[Batch]:
     while part := list(islice(items, ROWS_AT_ONCE)):
         yield Records(part, _ORIGIN, range(line, line + len(part)))
         line += len(part)
+
+
+def batch_of_message(data: bytes, origin: str) -> JsonLines | Records:
+    """The body of a request or a message: an object, an array or JSON Lines. An array's items count as its lines."""
+    data = data.removeprefix(BOM_UTF8).rstrip()
+    if not data:
+        return Records([Unreadable("", "is empty")], origin)
+    is_array = data.lstrip().startswith(b"[")
+    if not is_array and b"\n" not in data:
+        return JsonLines(data, origin)
+    try:
+        whole = from_json(data)
+    except ValueError as error:
+        if _LINE_OF_JSON.search(data) and not (is_array and _OPEN_ARRAY.match(data)):
+            return JsonLines(data, origin)
+        return Records([Unreadable(data.decode(errors="backslashreplace"), f"is not valid JSON: {error}")], origin)
+    return JsonLines(b"\n".join(map(to_json, whole if is_array else [whole])), origin)
 
 
 def zone_named(name: str | None) -> tzinfo:

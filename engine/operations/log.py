@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Annotated, Any
 
-from ..results import Summary
+from ..results import Result, Summary
 from .base import AnyStudy, Operations, operation
 
 if TYPE_CHECKING:
@@ -21,10 +21,13 @@ class LogOperations(Operations):
         timezone: Timezone = None,
     ) -> Summary:
         """Validate records, leave out duplicates and store the rest. One call is one file or request."""
+        from ..intake.activity import activity_of
         from ..intake.append import append
         from ..intake.sources import batches_of, zone_named
 
-        return append(self._store, batches_of(records), study, zone=zone_named(timezone))
+        summary = append(self._store, batches_of(records), study, zone=zone_named(timezone))
+        activity_of(self._store).count(summary.accepted, summary.duplicates, summary.rejected)
+        return summary
 
     @operation()
     def rejected(
@@ -37,3 +40,29 @@ class LogOperations(Operations):
         from ..tables import in_utc
 
         return in_utc(self._store.rejected.latest(study, None if limit is None else max(limit, 0)))
+
+    @operation(command=False)
+    def arriving(self, *, study: AnyStudy = None, limit: Annotated[int, "How many events."] = 50) -> Result:
+        """Show the events stored last, the server's intake for each recent second, and the state of its consumers."""
+        from ..intake.activity import activity_of
+        from ..replay.finding import check_study
+        from ..store.writers import latest_events
+        from ..tables import in_utc
+
+        check_study(self._store, study)
+        activity = activity_of(self._store)
+        return Result(
+            events=in_utc(latest_events(self._store, study, min(max(limit, 0), 10_000))),
+            rate=in_utc(activity.rate()),
+            totals=dict(activity.totals),
+            sources={name: state() for name, state in activity.sources.items()},
+            position=self.position(),
+        )
+
+    @operation(command=False)
+    def position(self) -> str:
+        """Give a token that changes whenever a record is stored or erased, or this server rejects one."""
+        from ..intake.activity import activity_of
+
+        store = self._store
+        return f"{store.file_id[:8]}-{store.last_position}-{activity_of(store).totals['rejected']}"

@@ -28,7 +28,7 @@ DEFAULT_PORT = 8000
 SHUTDOWN_SECONDS = 15
 
 Companion = Callable[[Service], AbstractContextManager[Any]]
-"""Something that runs beside the server, such as a consumer: entered once the store is open, and left before it closes."""
+"""Runs beside the server, as a consumer does: entered once the store is open, and left before it closes."""
 
 
 def serve(

@@ -33,6 +33,8 @@ class Request:
     study: str = DEFAULT_STUDY
     writer: str = "import"
     """One made by `confinement.key_writer` can only add events to its own sessions in `study`."""
+    keeps_envelope: bool = True
+    """Whether records may bring their own `log_arrival` and `log_writer`, as an export's do. A key's never may."""
 
 
 class Group:
@@ -102,7 +104,8 @@ class Group:
         if "study" in frame.columns:
             studies = frame["study"].fill_null(studies)
         for name in {"log_arrival", "log_writer"}.intersection(frame.columns):
-            frame = frame.with_columns(frame[name].clone().scatter(np.flatnonzero(confined), None))
+            stripped = confined | ~np.array([request.keeps_envelope for request in self.requests])[places]
+            frame = frame.with_columns(frame[name].clone().scatter(np.flatnonzero(stripped), None))
         if "log_writer" in frame.columns:
             writers = frame["log_writer"].fill_null(writers)
         frame = frame.drop("study", "log_writer", strict=False).hstack([studies, writers])

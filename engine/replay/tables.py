@@ -1,15 +1,15 @@
 """A replay as frames: the rows that are kept for each session."""
 
-from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from .codes import CLICK, JUDGEMENT, QUERY, RATING, SNIPPET, SOURCES
+from ..arrays import Array
+from ..keys import keys_of
+from .codes import CLICK, JUDGEMENT, QUERY, RATING, SNIPPET, SOURCES, SUGGESTED, VIEW
+from .family import Family, owners
 from .replay import Replay, gather
-
-VERSION = 1
-"""Raise this whenever a table below changes, so that stores rebuild them."""
 
 LABELS = ("user_id", "condition", "task")
 EXTRA_COLUMNS = (*LABELS, "simulated", "practice", "item", "value")
@@ -17,6 +17,7 @@ EXTRA_COLUMNS = (*LABELS, "simulated", "practice", "item", "value")
 
 
 def session_rows(replay: Replay) -> pl.DataFrame:
+    """`person` is a key for the user. A session without one is its own person."""
     kinds, events = replay.kinds, replay.events
     is_event = kinds != SNIPPET
     labels = [replay.first(name) for name in LABELS]
@@ -26,12 +27,17 @@ def session_rows(replay: Replay) -> pl.DataFrame:
             disagrees |= (events[first.name] != first.gather(replay.sessions)).fill_null(False).to_numpy()
     dated = np.append(-1, np.flatnonzero(is_event))
     last = dated[np.searchsorted(dated, replay.offsets[1:]) - 1]
-    return replay.names.with_columns(
+    users, names = labels[0], replay.names
+    person = np.where(users.is_null(), names["stream"], keys_of(names["study"], "user_id", users.fill_null("")))
+    return names.with_columns(
         *labels,
+        person=person,
         events=replay.count(is_event),
         queries=replay.count(kinds == QUERY),
         searches=replay.at_end(replay.search_numbers, 0),
         clicks=replay.count(kinds == CLICK),
+        views=replay.count(kinds == VIEW),
+        suggestion_lists=replay.count(kinds == SUGGESTED),
         judgements=replay.count(kinds == JUDGEMENT),
         iterations=replay.at_end(replay.query_terms.iterations, 1),
         started=replay.first("timestamp", is_event),
@@ -40,29 +46,46 @@ def session_rows(replay: Replay) -> pl.DataFrame:
         simulated=replay.first("simulated").fill_null(False),
         practice=replay.first("practice").fill_null(False),
         disagreement=replay.count(disagrees) > 0,
-        language=pl.Series(replay.languages, dtype=pl.String),
     )
 
 
+class Lives(NamedTuple):
+    """For each episode: its session, and the numbers of the first and last searches that used its term."""
+
+    session: Array
+    first_search: Array
+    last_search: Array
+    removed: Array
+    at_risk: Array
+
+
+def lives(replay: Replay) -> Lives:
+    def compute() -> Lives:
+        episodes, numbers = replay.query_terms.episodes, replay.search_numbers
+        sessions = replay.sessions[episodes.added_row]
+        is_search = np.bincount(replay.searches.rows, minlength=len(numbers)) > 0
+        first = numbers[episodes.added_row] + ~is_search[episodes.added_row]
+        removed = episodes.removed_row >= 0
+        searches = replay.at_end(numbers, 0)[sessions]
+        last = np.where(removed, numbers[episodes.removed_row] - is_search[episodes.removed_row], searches)
+        return Lives(sessions, first, last, removed, ~episodes.hidden & (removed | (searches > first)))
+
+    return replay.kept("lives", compute)
+
+
 def episode_rows(replay: Replay) -> pl.DataFrame:
-    """`first_search` is the number of the search that first used the term, and `last_search` of the last that did."""
-    terms, numbers = replay.query_terms, replay.search_numbers
+    terms, life = replay.query_terms, lives(replay)
     episodes = terms.episodes
-    sessions = replay.sessions[episodes.added_row]
-    is_search = np.bincount(replay.searches.rows, minlength=len(numbers)) > 0
-    first_search = numbers[episodes.added_row] + ~is_search[episodes.added_row]
-    removed = episodes.removed_row >= 0
-    searches = replay.at_end(numbers, 0)[sessions]
-    return replay.names.select("stream", "study")[sessions].with_columns(
+    return owners(replay, life.session).with_columns(
         term=pl.Series(terms.words, dtype=pl.String).gather(episodes.spelling),
         stem=pl.Series(terms.terms, dtype=pl.String).gather(episodes.term),
         source=pl.Series(SOURCES).gather(episodes.source),
         hidden=episodes.hidden,
         iteration=terms.iterations[episodes.added_row],
-        first_search=first_search,
-        last_search=np.where(removed, numbers[episodes.removed_row] - is_search[episodes.removed_row], searches),
-        removed=removed,
-        at_risk=~episodes.hidden & (removed | (searches > first_search)),
+        first_search=life.first_search,
+        last_search=life.last_search,
+        removed=life.removed,
+        at_risk=life.at_risk,
     )
 
 
@@ -80,9 +103,6 @@ def judgement_rows(replay: Replay) -> pl.DataFrame:
     )
 
 
-KEPT: dict[str, Callable[[Replay], pl.DataFrame]] = {
-    "sessions": session_rows,
-    "episodes": episode_rows,
-    "ratings": rating_rows,
-}
-"""The tables that the store keeps. Each has `stream` and `study`."""
+REPLAYED = Family(
+    "replayed", "2", EXTRA_COLUMNS, {"sessions": session_rows, "episodes": episode_rows, "ratings": rating_rows}
+)

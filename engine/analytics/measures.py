@@ -1,0 +1,280 @@
+"""The measures that every study has. Ratings and custom events add their own."""
+
+import hashlib
+import inspect
+import sys
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from ..arrays import Array, factorize
+from ..replay.codes import CLICK, CUSTOM, FEEDBACK, INITIAL, PAGE, QUERY, SOURCES, SUGGESTED, VIEW
+from ..replay.family import Family, owners
+from ..replay.replay import Replay
+from ..replay.tables import lives
+from . import searches, suggestions
+from .registry import COUNTS, define_count, formula, measure, ratio
+
+OPENING = ("clicks", "views")
+_TIMED = pl.col("clock") != "none"
+
+
+def total(replay: Replay, sessions: Array, values: Array | None = None) -> Array:
+    """For each session, the sum of its values, or else their number."""
+    return np.bincount(sessions, values, len(replay)).astype(np.float64)
+
+
+def mean(replay: Replay, sessions: Array, values: Array) -> Array:
+    counts = total(replay, sessions)
+    return total(replay, sessions, values) / np.where(counts > 0, counts, np.nan)
+
+
+def _search_sessions(replay: Replay) -> Array:
+    return replay.sessions[replay.searches.rows]
+
+
+def _is_later(replay: Replay, rows: Array) -> Array:
+    return (rows >= 0) & (replay.query_terms.iterations[rows] > 1)
+
+
+def _iterations_begun_by(replay: Replay, kind: int) -> Array:
+    iterations = replay.query_terms.iterations
+    return replay.count((np.diff(iterations, prepend=1) > 0) & (iterations > 1) & (replay.kinds == kind))
+
+
+def _retrieved(replay: Replay, later: bool) -> Array:
+    results = searches.shown(replay)
+    codes, doc_ids = replay.kept("shown documents", lambda: factorize(results.doc_id))
+    pairs = replay.sessions[results.row] * (len(doc_ids) + 1) + codes
+    distinct = pl.Series(pairs[_is_later(replay, results.row)] if later else pairs).unique().to_numpy()
+    logged = total(replay, _search_sessions(replay), replay.searches.results_rows >= 0) + pages(replay)
+    return np.where(logged > 0, total(replay, distinct // (len(doc_ids) + 1)), np.nan)
+
+
+def _is_relevant(replay: Replay) -> Array:
+    rows = replay.marks.judged_row
+    return (rows >= 0) & (replay.degrees[rows] > 0)
+
+
+def _documents(replay: Replay, chosen: Array) -> Array:
+    return total(replay, replay.marks.session, chosen)
+
+
+def _over_relevant(replay: Replay, values: Array) -> Array:
+    chosen = _is_relevant(replay)
+    return mean(replay, replay.marks.session[chosen], values[replay.marks.judged_row[chosen]])
+
+
+formula("events", "Events of every type.", pl.col("events"))
+formula(
+    "queries", "Query records, with those that were only typed on the way to another.", pl.col("queries"), "searches"
+)
+formula("searches", "Searches, by query or by feedback, once type-ahead is folded in.", pl.col("searches"), "searches")
+formula("iterations", "Iterations, counting the initial search.", pl.col("iterations"), "searches")
+formula("clicks", "Clicks on results.", pl.col("clicks"), "clicks")
+formula("judgements", "Judgements made, even if changed later.", pl.col("judgements"), "judgements")
+formula("suggestion_lists", "Lists of suggested terms shown.", pl.col("suggestion_lists"), "suggestion_lists")
+formula(
+    "duration",
+    "Seconds from the first event to the last.",
+    pl.when(_TIMED).then((pl.col("ended") - pl.col("started")).dt.total_microseconds() / 1e6),
+)
+
+
+@measure("searches")
+def new_searches(replay: Replay) -> Array:
+    """Iterations begun by a changed query, after the initial search."""
+    return _iterations_begun_by(replay, QUERY)
+
+
+@measure("searches")
+def feedback_iterations(replay: Replay) -> Array:
+    """Iterations begun by relevance feedback."""
+    return _iterations_begun_by(replay, FEEDBACK)
+
+
+@measure("searches")
+def pages(replay: Replay) -> Array:
+    """Further pages of results shown."""
+    return replay.count(replay.kinds == PAGE)
+
+
+@measure("searches")
+def retrieved(replay: Replay) -> Array:
+    """Distinct documents in the result lists and pages shown."""
+    return _retrieved(replay, later=False)
+
+
+@measure(*OPENING)
+def viewed(replay: Replay) -> Array:
+    """Distinct documents clicked or viewed."""
+    return _documents(replay, replay.marks.opened_row >= 0)
+
+
+@measure("judgements")
+def relevant(replay: Replay) -> Array:
+    """Documents whose standing judgement is above the lowest grade."""
+    return _documents(replay, _is_relevant(replay))
+
+
+@measure("judgements")
+def relevant_viewed(replay: Replay) -> Array:
+    """Documents both viewed and judged relevant."""
+    return _documents(replay, _is_relevant(replay) & (replay.marks.opened_row >= 0))
+
+
+@measure("searches")
+def later_retrieved(replay: Replay) -> Array:
+    """Distinct documents shown after the initial search."""
+    return _retrieved(replay, later=True)
+
+
+@measure(*OPENING)
+def later_viewed(replay: Replay) -> Array:
+    """Distinct documents clicked or viewed after the initial search."""
+    return _documents(replay, _is_later(replay, replay.marks.opened_row))
+
+
+@measure("judgements")
+def later_relevant(replay: Replay) -> Array:
+    """Documents judged relevant after the initial search."""
+    return _documents(replay, _is_relevant(replay) & _is_later(replay, replay.marks.judged_row))
+
+
+@measure("judgements")
+def later_relevant_viewed(replay: Replay) -> Array:
+    """Documents both viewed and judged relevant after the initial search."""
+    later = _is_later(replay, replay.marks.judged_row) & _is_later(replay, replay.marks.opened_row)
+    return _documents(replay, _is_relevant(replay) & later)
+
+
+ratio("relevant_per_retrieved", "relevant", "retrieved", "Relevant documents for each one retrieved.")
+ratio("relevant_per_viewed", "relevant_viewed", "viewed", "The share of viewed documents that were judged relevant.")
+ratio(
+    "later_relevant_per_retrieved",
+    "later_relevant",
+    "later_retrieved",
+    "Relevant documents for each one retrieved, leaving out the initial search.",
+)
+ratio(
+    "later_relevant_per_viewed",
+    "later_relevant_viewed",
+    "later_viewed",
+    "The share of viewed documents that were judged relevant, leaving out the initial search.",
+)
+
+
+@measure("judgements")
+def mean_degree(replay: Replay) -> Array:
+    """The mean degree, from 0 to 1, of the relevant documents."""
+    return _over_relevant(replay, replay.degrees)
+
+
+@measure("judgements")
+def mean_grade(replay: Replay) -> Array:
+    """The mean grade of the relevant documents, on the study's own scale."""
+    return _over_relevant(replay, replay.events["grade"].to_numpy())
+
+
+@measure(*OPENING)
+def time_to_first_click(replay: Replay) -> pl.Series:
+    """Seconds from the first search to the first click or view after it."""
+    searched = replay.search_numbers > 0
+    clicked = replay.first("timestamp", searched & ((replay.kinds == CLICK) | (replay.kinds == VIEW)))
+    seconds = (clicked - replay.first("timestamp", searched)).dt.total_microseconds() / 1e6
+    return pl.select(pl.when(replay.first("log_clock", searched).ne_missing("none")).then(seconds)).to_series()
+
+
+@measure("views")
+def reading_time(replay: Replay) -> Array:
+    """Mean seconds spent on each document whose reading time was logged."""
+    timed = replay.marks.timed_row >= 0
+    return mean(replay, replay.marks.session[timed], replay.marks.dwell_ms[timed] / 1000)
+
+
+@measure(*OPENING)
+def click_rank(replay: Replay) -> Array:
+    """The mean rank of the results that were clicked or viewed."""
+    clicks = searches.opened(replay).drop_nulls("rank")
+    return mean(replay, _search_sessions(replay)[clicks["search"].to_numpy()], clicks["rank"].to_numpy())
+
+
+@measure(*OPENING)
+def clicked_searches(replay: Replay) -> Array:
+    """Searches with a click or view."""
+    return total(replay, _search_sessions(replay), searches.clicks_of(replay) > 0)
+
+
+ratio("click_through_rate", "clicked_searches", "searches", "The share of searches with a click or view.")
+
+
+@measure("searches")
+def empty_searches(replay: Replay) -> Array:
+    """Searches that had no results."""
+    nothing, sessions = searches.found_nothing(replay), _search_sessions(replay)
+    logged = total(replay, sessions, nothing.is_not_null().to_numpy())
+    return np.where(logged > 0, total(replay, sessions, nothing.fill_null(False).to_numpy()), np.nan)
+
+
+formula(
+    "abandoned",
+    "1 if the session searched but clicked, viewed and judged nothing, and otherwise 0.",
+    pl.when(pl.col("searches") > 0).then(pl.col("clicks") + pl.col("views") + pl.col("judgements") == 0),
+    *OPENING,
+)
+
+
+@measure("suggestion_lists")
+def suggestions_shown(replay: Replay) -> Array:
+    """Suggested terms shown, over all lists."""
+    rows = np.flatnonzero(replay.kinds == SUGGESTED)
+    return total(replay, replay.sessions[rows], replay.events["terms"].gather(rows).list.len().to_numpy())
+
+
+@measure("suggestion_lists")
+def suggestions_taken(replay: Replay) -> Array:
+    """Suggestions that joined the query while their list was the latest."""
+    return total(replay, replay.sessions[suggestions.taken(replay)["row"].to_numpy()])
+
+
+ratio("suggestion_uptake", "suggestions_taken", "suggestions_shown", "The share of suggestions that were taken.")
+
+
+def _episodes(replay: Replay, source: int | None, outcome: str) -> Array:
+    life, sources = lives(replay), replay.query_terms.episodes.source
+    chosen = {"added": True, "removed": life.removed, "at_risk": life.at_risk, "survived": life.at_risk & ~life.removed}
+    return total(replay, life.session, (sources != INITIAL if source is None else sources == source) & chosen[outcome])
+
+
+_WHOSE = ("of the first query", "typed after the first query", "picked from suggestions", "added by the system")
+_OUTCOMES = {
+    "added": "",
+    "removed": " that were removed",
+    "at_risk": " that had a chance to be removed",
+    "survived": " that had a chance to be removed, and stayed",
+}
+for _source, _whose in [(None, "added after the first query"), *enumerate(_WHOSE)]:
+    _prefix = "" if _source is None else f"{SOURCES[_source]}_"
+    for _outcome, _meaning in _OUTCOMES.items():
+        _count = partial(_episodes, source=_source, outcome=_outcome)
+        define_count(f"{_prefix}terms_{_outcome}", f"Terms {_whose}{_meaning}.", _count, ("searches",))
+    _rate = f"Of the terms {_whose} that had a chance to be removed, the share that stayed."
+    ratio(f"{_prefix}retention_rate", f"{_prefix}terms_survived", f"{_prefix}terms_at_risk", _rate)
+
+
+def measure_rows(replay: Replay) -> pl.DataFrame:
+    values = (pl.Series(name, count(replay)).cast(pl.Float64).fill_nan(None) for name, count in COUNTS.items())
+    return owners(replay).hstack(list(values))
+
+
+def custom_rows(replay: Replay) -> pl.DataFrame:
+    return replay.events["stream", "study", "name"].filter(replay.kinds == CUSTOM).group_by(pl.all()).len("value")
+
+
+# Editing a measure rebuilds the kept values, with no version to remember to raise.
+_SOURCE = "".join(map(inspect.getsource, (sys.modules[__name__], searches, suggestions)))
+MEASURED = Family(
+    "measured", hashlib.sha256(_SOURCE.encode()).hexdigest(), searches.COLUMNS, {"measures": measure_rows}
+)
+COUNTED = Family("counted", "1", ("name",), {"counters": owners, "customs": custom_rows})

@@ -1,5 +1,7 @@
 """The `ostensive` command: one subcommand for each operation, and those in `commands`."""
 
+import atexit
+import gc
 import importlib
 import os
 import pkgutil
@@ -90,6 +92,9 @@ def build() -> click.Group:
 
 
 def main() -> None:
+    # Collecting garbage while libraries load, and again at exit, is a fifth of a short command's time.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         with listening(say):
             build()(prog_name="ostensive")

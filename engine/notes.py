@@ -1,6 +1,7 @@
 """What an operation says beside its result: notes and progress."""
 
 import logging
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -26,8 +27,11 @@ def listening(listener: Callable[[str], Any]) -> Iterator[None]:
 
 @contextmanager
 def progress(what: str, total: int | None, unit: str) -> Iterator[Callable[[int], Any]]:
-    """A function that advances a bar on standard error. The bar appears only on a terminal, once work proves long."""
+    """A function that advances a bar on standard error. It shows in a terminal or notebook, if work proves long."""
+    if not (sys.stderr and sys.stderr.isatty()) and "ipykernel" not in sys.modules:
+        yield lambda _: None
+        return
     from tqdm import tqdm
 
-    with tqdm(desc=what, total=total, unit=unit, unit_scale=True, disable=None, delay=0.5, leave=False) as bar:
+    with tqdm(desc=what, total=total, unit=unit, unit_scale=True, delay=0.5, leave=False) as bar:
         yield bar.update

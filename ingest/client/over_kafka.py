@@ -6,7 +6,7 @@ from typing import Any
 from kafka import KafkaProducer
 from kafka.errors import KafkaError, MessageSizeTooLargeError
 
-from ..kafka.settings import settings_for
+from ..kafka.settings import checked_settings, connect
 from .outbox import Counts, Entry, TooLarge, Unavailable
 
 WAIT_SECONDS = 150
@@ -16,8 +16,8 @@ WAIT_SECONDS = 150
 class OverKafka:
     def __init__(self, servers: str, topic: str, settings: dict[str, Any]) -> None:
         self._topic = topic
-        self._settings = {"linger_ms": 5, "batch_size": 262_144, "max_block_ms": 10_000, "bootstrap_timeout_ms": 10_000}
-        self._settings |= settings_for(KafkaProducer, servers, settings)
+        self._settings = {"linger_ms": 5, "batch_size": 262_144, "max_block_ms": 10_000}
+        self._settings |= checked_settings(servers, topic, settings)
         self._producer: KafkaProducer | None = None
 
     def deliver(self, entries: list[Entry]) -> Counts:
@@ -26,7 +26,7 @@ class OverKafka:
         for entry in entries:
             lines[entry.key].append(entry.line)
         try:
-            producer = self._producer = self._producer or KafkaProducer(**self._settings)
+            producer = self._producer = self._producer or connect(KafkaProducer, self._settings)
             sent = [producer.send(self._topic, b"\n".join(part), key.encode()) for key, part in lines.items()]
             for message in sent:
                 message.get(WAIT_SECONDS)

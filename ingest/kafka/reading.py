@@ -1,0 +1,195 @@
+"""Storing one topic's messages, each exactly once.
+
+The store's offsets are written in the transaction that stores the records, and say where reading starts. Nothing
+else is relied on after a failure: the connection is dropped with whatever it had fetched, and made again.
+"""
+
+import time
+from collections.abc import Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from typing import Any
+
+from kafka import ConsumerRebalanceListener, KafkaConsumer, OffsetAndMetadata, TopicPartition
+
+from ...engine.intake.sources import batch_of_message
+from ...engine.intake.together import Group, Request, append_together
+from ...engine.store import Store
+from ...engine.store.offsets import read_offsets, write_offsets
+from .persistence import Persistent, logger
+from .settings import connect
+
+HELD_MESSAGES = 20_000
+HELD_BYTES = 16_000_000
+CHECK_SECONDS = 1.0
+ANSWER_MS = 5_000
+
+DEFAULTS = {"session_timeout_ms": 15_000, "heartbeat_interval_ms": 1_000, "isolation_level": "read_committed"}
+FIXED = {"enable_auto_commit": False, "auto_offset_reset": "none", "key_deserializer": None, "value_deserializer": None}
+"""With `none`, an offset that the broker no longer has is an error, and is noticed on connecting again."""
+
+
+class Reader:
+    def __init__(
+        self, store: Store, settings: Mapping[str, Any], topic: str, group: str | None, study: str, writer: str
+    ) -> None:
+        self.store, self.topic, self.study, self.writer = store, topic, study, writer
+        self.group = group or f"ostensive-{store.store_id}"
+        self.is_shared = group is not None
+        self.lag: int | None = None
+        self.partitions: list[int] = []
+        self.missed = 0
+        """Messages that the broker deleted before they were stored."""
+        self.thread = Persistent(f"Reading the Kafka topic {topic}", self._work)
+        # A member that comes back under its old name gets its partitions at once, without waiting to be timed out.
+        member = {"group_id": self.group, "group_instance_id": f"ostensive-{store.store_id}"}
+        self._settings = DEFAULTS | dict(settings) | FIXED | member
+
+    def _work(self) -> None:
+        consumer = connect(KafkaConsumer, self._settings)
+        try:
+            with closing(_Reading(self, consumer)) as reading:
+                reading.run()
+        except BaseException:
+            self.lag = None
+            raise
+        finally:
+            consumer.close(autocommit=False, timeout_ms=2_000)
+
+
+class _Reading(ConsumerRebalanceListener):
+    """One connection. It goes on fetching while the previous messages are being stored."""
+
+    def __init__(self, reader: Reader, consumer: KafkaConsumer) -> None:
+        self._reader, self._consumer, self._store = reader, consumer, reader.store
+        self._writer = ThreadPoolExecutor(1, "ostensive-kafka-commit")
+        self._storing: Future[dict[int, int]] | None = None
+        self._storing_count = 0
+        self._held: list[Request] = []
+        self._held_bytes = 0
+        self._reached: dict[int, int] = {}
+        self._unannounced: dict[int, int] = {}
+        self._assignments = self._positioned = 0
+        self._name = ""
+
+    # These two run on the network thread, where nothing may block.
+    def on_partitions_revoked(self, revoked: Any) -> None:
+        pass
+
+    def on_partitions_assigned(self, assigned: Any) -> None:
+        for partition in assigned:
+            self._consumer.pause(partition)
+            # Any position stops the library from asking for one. The real one follows before it resumes.
+            self._consumer.seek(partition, 0)
+        self._assignments += 1
+
+    def run(self) -> None:
+        self._consumer.subscribe([self._reader.topic], listener=self)
+        check_at = 0.0
+        while not self._reader.thread.stopping.is_set():
+            self._hold(self._consumer.poll(5 if self._storing else 200, HELD_MESSAGES))
+            is_full = len(self._held) >= HELD_MESSAGES or self._held_bytes >= HELD_BYTES
+            if is_full or self._storing is None or self._storing.done():
+                self._hand_over()
+            if self._positioned != self._assignments:
+                self._position()
+                check_at = 0.0
+            if time.monotonic() > check_at:
+                self._check()
+                check_at = time.monotonic() + CHECK_SECONDS
+        self._settle()
+        if self._reader.is_shared and self._unannounced:
+            self._consumer.commit(self._announcement(), timeout_ms=2_000)
+
+    def close(self) -> None:
+        self._writer.shutdown()
+
+    def _hold(self, polled: Mapping[TopicPartition, list[Any]]) -> None:
+        study, writer = self._reader.study, self._reader.writer
+        for (topic, partition), messages in polled.items():
+            origin = f"Kafka {topic}, partition {partition}, offset "
+            self._held += [
+                Request(batch_of_message(message.value or b"", f"{origin}{message.offset}"), study, writer, False)
+                for message in messages
+            ]
+            self._held_bytes += sum(message.serialized_value_size for message in messages)
+            self._reached[partition] = messages[-1].offset + 1
+
+    def _hand_over(self) -> None:
+        """Wait for the commit that is under way, and start the next."""
+        if self._storing:
+            self._unannounced |= self._storing.result()
+            self._storing, self._storing_count = None, 0
+        if self._held:
+            self._storing = self._writer.submit(self._commit, self._held, self._reached)
+            self._storing_count = len(self._held)
+            self._held, self._held_bytes, self._reached = [], 0, {}
+        if self._unannounced and self._reader.is_shared:
+            self._consumer.commit_async(self._announcement())
+
+    def _settle(self) -> None:
+        while self._held or self._storing:
+            self._hand_over()
+
+    def _commit(self, requests: list[Request], reached: dict[int, int]) -> dict[int, int]:
+        group = Group(requests)
+        with self._store.opened():
+            append_together(self._store, group, lambda: write_offsets(self._store.log, self._name, reached))
+        return reached
+
+    def _announcement(self) -> dict[TopicPartition, OffsetAndMetadata]:
+        """What to tell the group, for its other servers and for Kafka's own tools."""
+        stored, self._unannounced = self._unannounced, {}
+        return {
+            TopicPartition(self._reader.topic, partition): OffsetAndMetadata(offset, self._store.store_id, -1)
+            for partition, offset in stored.items()
+        }
+
+    def _topic_name(self) -> str:
+        """With the topic's id, because offsets mean nothing in a topic that was made again under the same name."""
+        return f"{self._reader.topic}:{self._consumer._cluster.topic_id(self._reader.topic) or ''}"
+
+    def _position(self) -> None:
+        self._settle()
+        self._positioned, partitions = self._assignments, sorted(self._consumer.assignment())
+        firsts = self._consumer.beginning_offsets(partitions, ANSWER_MS) if partitions else {}
+        ends = self._consumer.end_offsets(partitions, ANSWER_MS) if partitions else {}
+        self._name = self._topic_name()
+        with self._store.opened():
+            stored = read_offsets(self._store.log, self._name)
+        for partition in partitions:
+            offset = stored.get(partition.partition)
+            if self._reader.is_shared:
+                theirs: Any = self._consumer.committed(partition, metadata=True, timeout_ms=ANSWER_MS)
+                if theirs and theirs.metadata != self._store.store_id:
+                    offset = max(offset or 0, theirs.offset)
+            if offset is not None and offset < firsts[partition]:
+                self._report_gap(partition, firsts[partition] - offset)
+            # Past the end, the broker has lost some of its log. What is read again is recognised as duplicates.
+            is_there = offset is not None and firsts[partition] <= offset <= ends[partition]
+            self._consumer.seek(partition, offset if offset is not None and is_there else firsts[partition])
+        self._reader.partitions = [partition.partition for partition in partitions]
+        if self._positioned == self._assignments:
+            self._consumer.resume(*partitions)
+
+    def _report_gap(self, partition: TopicPartition, count: int) -> None:
+        self._reader.missed += count
+        logger.warning(
+            "Kafka deleted %d message(s) of %s, partition %d, before they were stored. Raise the topic's retention.",
+            count,
+            *partition,
+        )
+
+    def _check(self) -> None:
+        """Polling is silent during an outage, so ask the broker something. Its answer also gives the lag."""
+        partitions = sorted(self._consumer.assignment())
+        ends = self._consumer.end_offsets(partitions or [TopicPartition(self._reader.topic, 0)], ANSWER_MS)
+        if not self._positioned or self._positioned != self._assignments:
+            return
+        if partitions and self._topic_name() != self._name:
+            raise ConnectionError("the topic was deleted and made again")
+        unread = sum(max(ends[each] - (self._consumer.position(each, ANSWER_MS) or 0), 0) for each in partitions)
+        self._reader.lag = unread + len(self._held) + self._storing_count
+        self._reader.thread.is_working()
+        if self._unannounced:
+            self._consumer.commit_async(self._announcement())

@@ -18,22 +18,27 @@ class Basis(NamedTuple):
     """The collection's."""
     digest: int
     """Of the records' ids, which shows whether a store has the same ones."""
+    study: tuple[int, int] | None = None
+    """Where other sessions were read: the study's latest arrival, and a digest of what was used."""
 
     def __str__(self) -> str:
-        return f"{self.arrived_by:x}-{self.records}-{self.revision}-{self.digest:08x}"
+        own = f"{self.arrived_by:x}-{self.records}-{self.revision}-{self.digest:08x}"
+        return f"{own}-{self.study[0]:x}-{self.study[1]:08x}" if self.study else own
 
     @classmethod
     def parse(cls, token: str) -> "Basis":
-        match = re.fullmatch(r"([0-9a-f]{1,15})-([0-9]{1,12})-([0-9]{1,12})-([0-9a-f]{8})", token.strip())
+        arrival, number, digest = "([0-9a-f]{1,15})", "([0-9]{1,12})", "([0-9a-f]{8})"
+        match = re.fullmatch(f"{arrival}-{number}-{number}-{digest}(?:-{arrival}-{digest})?", token.strip())
         if not match:
             raise OstensiveError(f"{token[:80]!r} is not a basis. Use the `basis` that came with a ranking.")
-        return cls(int(match[1], 16), int(match[2]), int(match[3]), int(match[4], 16))
+        study = (int(match[5], 16), int(match[6], 16)) if match[5] else None
+        return cls(int(match[1], 16), int(match[2]), int(match[3]), int(match[4], 16), study)
 
 
-def bases_of(replay: Replay, revisions: Array) -> list[Basis]:
+def bases_of(replay: Replay, revisions: Array, studies: list[tuple[int, int] | None]) -> list[Basis]:
     """The basis of each session, given the revision of its collection."""
     arrivals, digests = replay.kept("basis", lambda: _fingerprints(replay))
-    return list(map(Basis, arrivals, np.diff(replay.offsets).tolist(), revisions.tolist(), digests))
+    return list(map(Basis, arrivals, np.diff(replay.offsets).tolist(), revisions.tolist(), digests, studies))
 
 
 def _fingerprints(replay: Replay) -> tuple[list[int], list[int]]:

@@ -171,6 +171,25 @@ class Counts:
         return self.among(offsets, terms, np.ones(len(terms))) > 0
 
     @lazy
+    def tried(self) -> Array:
+        """Whether the term has ever been in the session's query."""
+        offsets, terms = self._feedback.tried().part(*self._sessions)
+        return self.among(offsets, terms, np.ones(len(terms))) > 0
+
+    @lazy
+    def precedents(self) -> tuple[Array, Array]:
+        """The share of the similar earlier sessions that added the term, and their number. Only `blend` has them."""
+        found, (first, last) = self._feedback.precedents, self._sessions
+        if found is None:
+            return np.zeros(len(self.n)), np.zeros(len(self.n), np.int64)
+        entries = slice(found.offsets[first], found.offsets[last])
+        offsets = found.offsets[first : last + 1] - entries.start
+        terms = self.collection.index.vocabulary.term_of.values[found.words[entries]]
+        similarity, sessions = (self.among(offsets, terms, values[entries] * 1.0) for values in found[2:4])
+        # The 1 keeps a few faintly similar sessions from counting as much as many close ones.
+        return similarity / self.per_candidate(found.totals[first:last] + 1), sessions.astype(np.int64)
+
+    @lazy
     def query_sizes(self) -> Array:
         """For each session, the number of terms in its query."""
         return np.diff(self._feedback.queries().part(*self._sessions).offsets)

@@ -9,7 +9,8 @@ import polars as pl
 from ..arrays import Array
 from ..specs import Registry, Spec
 from ..text.index import Snapshot
-from .relevant import RELEVANT, Feedback, Queries, Relevant
+from .evidence import RELEVANT
+from .relevant import Feedback, Queries, Relevant
 from .scoring import Chosen, Scored, score
 from .selection import best
 
@@ -71,7 +72,7 @@ def scored_rows(
     terms = np.unique(np.array(query, np.int32))
     queries = Queries(np.array([0, len(terms)]), terms)
     found = documents(relevant, degrees, iterations)
-    return score(Feedback(collection, found, lambda: queries, lambda: documents(not_relevant)), ranker)
+    return score(Feedback(collection, found, lambda: queries, lambda: queries, lambda: documents(not_relevant)), ranker)
 
 
 def expansion(scored: Scored, chosen_by: Spec[Chosen]) -> Expansion:

@@ -7,6 +7,7 @@ import numpy as np
 from ..arrays import Array
 from ..errors import OstensiveError, unknown
 from ..specs import Registry
+from .blend import blend
 from .counts import Counts
 
 ranker: Registry[Array | dict[str, Array]] = Registry("ranker")
@@ -145,3 +146,6 @@ def rocchio(counts: Counts, alpha: float = 1.0, beta: float = 0.75, gamma: float
     weight = alpha * query + beta * positive - gamma * negative
     score = np.where(weight > 1e-12, weight, np.nan)
     return {"score": score, "query": query, "positive": positive, "negative": negative}
+
+
+ranker(blend)

@@ -1,6 +1,6 @@
 """Ranking the terms of every session in a replay."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -12,9 +12,10 @@ from ..errors import OstensiveError
 from ..kernel import KERNELS
 from ..replay.replay import Replay
 from ..specs import Spec
-from ..text.index import Snapshot
 from .basis import bases_of
+from .blend import widened, with_precedents
 from .evidence import Evidence, evidence_kind
+from .known import Known
 from .policies import policy
 from .rankers import ranker
 from .relevant import Feedback, feedback_of
@@ -22,7 +23,6 @@ from .scoring import Chosen, Scored, score
 
 # Sessions are scored a few at a time, so that a formula's arrays stay in the processor's cache.
 POSTINGS_AT_ONCE = 60_000
-CollectionNamed = Callable[[str], Snapshot]
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,15 @@ class Question:
             raise OstensiveError(f"--top should be at least 1, not {top}.")
         chosen_by = None if policy_spec is None else policy.parse(policy_spec)
         return cls(ranker.parse(ranker_spec), evidence_kind.parse(evidence_spec), top, new, chosen_by)
+
+    @property
+    def reads_log(self) -> bool:
+        return self.ranker.name == "blend"
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """What it reads besides replay's own columns."""
+        return ("results",) if self.reads_log or self.evidence.name == "pseudo" else ()
 
     def choose(self, scored: Scored) -> Chosen:
         return self.policy(scored) if self.policy else scored.best(self.top, self.new)
@@ -70,23 +79,30 @@ def evidence_in(replay: Replay, question: Question) -> Evidence:
     return replay.kept(question.evidence, lambda: question.evidence(replay))
 
 
-def feedback_in(
-    replay: Replay, question: Question, collection_named: CollectionNamed
-) -> Iterator[tuple[Array, Feedback]]:
+def feedback_in(replay: Replay, question: Question, known: Known) -> Iterator[tuple[Array, Feedback]]:
     """For each collection, its sessions and their feedback."""
-    names = np.array(replay.names["collection"].to_list(), object)
-    for name in dict.fromkeys(names) or [""]:
-        sessions = np.flatnonzero(names == name)
-        yield sessions, feedback_of(replay, evidence_in(replay, question), sessions, collection_named(name))
+    evidence = evidence_in(replay, question)
+    if question.reads_log:
+        narrow, with_clicks = evidence, question.evidence.name == "auto"
+        evidence = replay.kept((question.evidence, "widened"), lambda: widened(replay, narrow, with_clicks))
+    for sessions, collection in known.collections(replay):
+        feedback = feedback_of(replay, evidence, sessions, collection)
+        if question.reads_log and len(sessions):
+            feedback = with_precedents(feedback._replace(precedents=known.precedents(replay, sessions, collection)))
+        yield sessions, feedback
 
 
-def rank(replay: Replay, question: Question, collection_named: CollectionNamed) -> Ranking:
-    known, revisions = np.zeros(len(replay), np.int64), np.zeros(len(replay), np.int64)
+def rank(replay: Replay, question: Question, known: Known) -> Ranking:
+    with_text, revisions = np.zeros(len(replay), np.int64), np.zeros(len(replay), np.int64)
+    studies: list[tuple[int, int] | None] = [None] * len(replay)
     parts: list[dict[str, Array]] = []
     words: list[str] = []
-    for sessions, feedback in feedback_in(replay, question, collection_named):
-        known[sessions] = np.diff(feedback.relevant.offsets)
+    for sessions, feedback in feedback_in(replay, question, known):
+        with_text[sessions] = feedback.relevant.counted()
         revisions[sessions] = feedback.collection.statistics.revision
+        if found := feedback.precedents:
+            for session, digest in zip(sessions.tolist(), found.digests.tolist(), strict=True):
+                studies[session] = (found.arrived_by, digest)
         for first, last in batches(feedback):
             scored = score(feedback, question.ranker, first, last)
             offsets, chosen = question.choose(scored)
@@ -99,9 +115,9 @@ def rank(replay: Replay, question: Question, collection_named: CollectionNamed) 
     evidence = evidence_in(replay, question)
     about = {
         "evidence": evidence.used,
-        "relevant": known,
-        "unknown_text": np.bincount(evidence.session, minlength=len(replay)) - known,
-        "basis": list(map(str, bases_of(replay, revisions))),
+        "relevant": with_text,
+        "unknown_text": np.bincount(evidence.session, minlength=len(replay)) - with_text,
+        "basis": list(map(str, bases_of(replay, revisions, studies))),
     }
     return Ranking(columns.pop("session"), {"rank": columns.pop("rank"), "term": words, **columns}, about)
 

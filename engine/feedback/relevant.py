@@ -2,17 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
 
-from ..arrays import Array, offsets_of
+from ..arrays import Array, factorize, offsets_of
 from ..replay.replay import Replay
 from ..text.bags import Bags, bags_of, full_text
 from ..text.index import Snapshot
-from .evidence import Evidence, not_relevant
+from .evidence import RELEVANT, Evidence, not_relevant
+
+if TYPE_CHECKING:
+    from .memory import Precedents
+
+Value = TypeVar("Value")
 
 NO_SNIPPETS = Bags(np.zeros(1, np.int64), np.empty(0, np.int32), np.empty(0, np.uint16))
 
@@ -42,6 +46,11 @@ class Relevant:
             sizes[chosen] = bags.offsets[rows[chosen] + 1] - bags.offsets[rows[chosen]]
         return sizes
 
+    def counted(self) -> Array:
+        """For each session, R: how many of its documents the evidence calls relevant."""
+        so_far = offsets_of(self.source == RELEVANT)[self.offsets]
+        return so_far[1:] - so_far[:-1]
+
     def part(self, first: int, last: int) -> "Relevant":
         """Those of sessions `first` up to `last`."""
         if last - first == len(self.offsets) - 1:
@@ -52,9 +61,6 @@ class Relevant:
 
 
 ENTRY_FIELDS = ("row", "degree", "iteration", "source", "document")
-SOURCES = ("relevant", "seen", "reformulation")
-"""Why a text counts. Only `blend` reads any but the first."""
-RELEVANT, SEEN, REFORMULATION = range(len(SOURCES))
 
 
 class Queries(NamedTuple):
@@ -74,7 +80,10 @@ class Feedback(NamedTuple):
     collection: Snapshot
     relevant: Relevant
     queries: Callable[[], Queries]
+    tried: Callable[[], Queries]
+    """Every term that has been in the query."""
     not_relevant: Callable[[], Relevant]
+    precedents: "Precedents | None" = None
 
 
 def feedback_of(replay: Replay, evidence: Evidence, sessions: Array, collection: Snapshot) -> Feedback:
@@ -82,9 +91,23 @@ def feedback_of(replay: Replay, evidence: Evidence, sessions: Array, collection:
     return Feedback(
         collection,
         with_text(replay, evidence, sessions, collection),
-        cache(lambda: queries_of(replay, sessions, collection)),
-        cache(lambda: with_text(replay, not_relevant(replay), sessions, collection)),
+        _once(lambda: _queries(replay, sessions, collection, replay.query_terms.episodes.removed_row < 0)),
+        _once(lambda: _queries(replay, sessions, collection, True)),
+        _once(
+            lambda: with_text(replay, replay.kept("not relevant", lambda: not_relevant(replay)), sessions, collection)
+        ),
     )
+
+
+def _once(compute: Callable[[], Value]) -> Callable[[], Value]:
+    held: list[Value] = []
+
+    def get() -> Value:
+        if not held:
+            held.append(compute())
+        return held[0]
+
+    return get
 
 
 def _places(replay: Replay, sessions: Array) -> Array:
@@ -96,25 +119,41 @@ def _places(replay: Replay, sessions: Array) -> Array:
 def with_text(replay: Replay, evidence: Evidence, sessions: Array, collection: Snapshot) -> Relevant:
     places = _places(replay, sessions)[evidence.session]
     entries = np.flatnonzero(places >= 0)
-    rows = collection.rows_of(evidence.doc_ids.to_list())[evidence.document[entries]]
+    documents, doc_ids = evidence.document[entries], evidence.doc_ids
+    if len(documents) < len(doc_ids):
+        rows = collection.rows_of(doc_ids.gather(documents).to_list())
+    else:
+        rows = collection.rows_of(doc_ids.to_list())[documents]
     seen = evidence.snippet_row[entries] >= 0
     known, snippets = seen | (rows >= 0), NO_SNIPPETS
     if seen.any():
-        texts = full_text(replay.events.select("title", "text")[evidence.snippet_row[entries[seen]]])
-        snippets = bags_of(collection.index.vocabulary, texts)
-        rows[seen] = ~np.arange(len(texts))
+        snippets, snippet_of = _snippets(replay, evidence, collection)
+        rows[seen] = ~snippet_of[entries[seen]]
     entries = entries[known]
+    source = np.full(len(entries), evidence.source) if isinstance(evidence.source, int) else evidence.source[entries]
     return Relevant(
         offsets_of(np.bincount(places[entries], minlength=len(sessions))), rows[known], evidence.degree[entries],
-        evidence.iteration[entries], np.full(len(entries), RELEVANT), evidence.document[entries], evidence.doc_ids,
+        evidence.iteration[entries], source, evidence.document[entries], evidence.doc_ids,
         snippets,
     )  # fmt: skip
 
 
-def queries_of(replay: Replay, sessions: Array, collection: Snapshot) -> Queries:
+def _snippets(replay: Replay, evidence: Evidence, collection: Snapshot) -> tuple[Bags, Array]:
+    """The bags of the texts that sessions saw, and the bag of each entry of the evidence that has one."""
+
+    def analysed() -> tuple[Evidence, Bags, Array]:
+        seen, bag_of = evidence.snippet_row >= 0, np.full(len(evidence.session), -1)
+        bag_of[seen], texts = factorize(full_text(replay.events["title", "text"][evidence.snippet_row[seen]]))
+        # Holding the evidence keeps its id from being reused.
+        return evidence, bags_of(collection.index.vocabulary, texts), bag_of
+
+    return replay.kept(("snippets", id(evidence), collection.index), analysed)[1:]
+
+
+def _queries(replay: Replay, sessions: Array, collection: Snapshot, episodes: Array | bool) -> Queries:
     query, vocabulary = replay.query_terms, collection.index.vocabulary
     places = _places(replay, sessions)[replay.sessions[query.episodes.added_row]]
-    current = (query.episodes.removed_row < 0) & (places >= 0)
+    current = episodes & (places >= 0)
     used, words = np.unique(query.episodes.spelling[current], return_inverse=True)
     word_ids = vocabulary.ids_of([query.words[word] for word in used.tolist()])
     terms = vocabulary.term_of.values[word_ids][words]

@@ -82,8 +82,8 @@ class FeedbackOperations(Operations):
         from ..feedback.requests import moment_of
 
         question = Question.parse(ranker, evidence, new=new)
-        replay, collection_named = moment_of(self._store, session, study, question, at, basis)
-        return explain(replay, term, question, collection_named)
+        replay, known = moment_of(self._store, session, study, question, at, basis)
+        return explain(replay, term, question, known)
 
     @operation()
     def term_history(
@@ -103,8 +103,8 @@ class FeedbackOperations(Operations):
         from ..feedback.requests import moment_of
 
         question = Question.parse(ranker, evidence, top, new)
-        replay, collection_named = moment_of(self._store, session, study, question, None, None)
-        return term_history(replay, question, steps, collection_named)
+        replay, known = moment_of(self._store, session, study, question, None, None)
+        return term_history(replay, question, steps, known)
 
     @operation()
     def policies(self) -> "pl.DataFrame":

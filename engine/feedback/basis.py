@@ -1,6 +1,7 @@
 """The token that names exactly what a ranking was computed from. It means the same in any copy of the log."""
 
 import re
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from ..arrays import Array
 from ..errors import OstensiveError
 from ..replay.replay import Replay
+from .relevant import Feedback
 
 
 class Basis(NamedTuple):
@@ -35,13 +37,20 @@ class Basis(NamedTuple):
         return cls(int(match[1], 16), int(match[2]), int(match[3]), int(match[4], 16), study)
 
 
-def bases_of(replay: Replay, revisions: Array, studies: list[tuple[int, int] | None]) -> list[Basis]:
-    """The basis of each session, given the revision of its collection."""
-    arrivals, digests = replay.kept("basis", lambda: _fingerprints(replay))
-    return list(map(Basis, arrivals, np.diff(replay.offsets).tolist(), revisions.tolist(), digests, studies))
+def bases_of(replay: Replay, sessions: Array, feedback: Feedback) -> list[Basis]:
+    """The basis of each of the sessions whose feedback this is."""
+    arrivals, records, digests = fingerprints(replay)[:, sessions].tolist()
+    found, revisions = feedback.precedents, repeat(feedback.collection.statistics.revision)
+    studies = repeat(None) if found is None else zip(repeat(found.arrived_by), found.digests.tolist())
+    return list(map(Basis, arrivals, records, revisions, digests, studies))
 
 
-def _fingerprints(replay: Replay) -> tuple[list[int], list[int]]:
+def fingerprints(replay: Replay) -> Array:
+    """Three rows, with each session's latest arrival, number of records and digest."""
+    return replay.kept("fingerprints", lambda: _fingerprints(replay))
+
+
+def _fingerprints(replay: Replay) -> Array:
     events, filled = replay.events, np.diff(replay.offsets) > 0
     arrivals, digests = np.zeros(len(replay), np.int64), np.zeros(len(replay), np.uint64)
     if filled.any():
@@ -49,4 +58,4 @@ def _fingerprints(replay: Replay) -> tuple[list[int], list[int]]:
         arrived = events["horizon" if "horizon" in events.columns else "log_arrival"].to_numpy()
         arrivals[filled] = np.maximum.reduceat(arrived, starts)
         digests[filled] = np.add.reduceat(events["id_low"].to_numpy(), starts) & np.uint64(0xFFFFFFFF)
-    return arrivals.tolist(), digests.tolist()
+    return np.array([arrivals, np.diff(replay.offsets), digests.astype(np.int64)])

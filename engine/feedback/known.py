@@ -22,9 +22,14 @@ class Known:
     store: Store
     revision: int | None = None
     arrived_by: int | None = None
+    collection: Snapshot | None = None
+    """Stands in for every session's own."""
 
     def collections(self, replay: Replay) -> Iterator[tuple[Array, Snapshot]]:
         """The replay's sessions, grouped by the collection that they are ranked against."""
+        if self.collection is not None:
+            yield np.arange(len(replay)), self.collection
+            return
         for name, sessions in by_collection(replay):
             yield sessions, collection_at(self.store, name, self.revision)
 

@@ -93,16 +93,12 @@ def feedback_in(replay: Replay, question: Question, known: Known) -> Iterator[tu
 
 
 def rank(replay: Replay, question: Question, known: Known) -> Ranking:
-    with_text, revisions = np.zeros(len(replay), np.int64), np.zeros(len(replay), np.int64)
-    studies: list[tuple[int, int] | None] = [None] * len(replay)
+    with_text, bases = np.zeros(len(replay), np.int64), np.empty(len(replay), object)
     parts: list[dict[str, Array]] = []
     words: list[str] = []
     for sessions, feedback in feedback_in(replay, question, known):
         with_text[sessions] = feedback.relevant.counted()
-        revisions[sessions] = feedback.collection.statistics.revision
-        if found := feedback.precedents:
-            for session, digest in zip(sessions.tolist(), found.digests.tolist(), strict=True):
-                studies[session] = (found.arrived_by, digest)
+        bases[sessions] = list(map(str, bases_of(replay, sessions, feedback)))
         for first, last in batches(feedback):
             scored = score(feedback, question.ranker, first, last)
             offsets, chosen = question.choose(scored)
@@ -117,7 +113,7 @@ def rank(replay: Replay, question: Question, known: Known) -> Ranking:
         "evidence": evidence.used,
         "relevant": with_text,
         "unknown_text": np.bincount(evidence.session, minlength=len(replay)) - with_text,
-        "basis": list(map(str, bases_of(replay, revisions, studies))),
+        "basis": bases.tolist(),
     }
     return Ranking(columns.pop("session"), {"rank": columns.pop("rank"), "term": words, **columns}, about)
 

@@ -11,7 +11,7 @@ from ..replay.finding import as_of, find_session, one_study
 from ..replay.loading import each_replay
 from ..replay.replay import Replay
 from ..store import Store
-from .basis import Basis, bases_of
+from .basis import Basis, fingerprints
 from .known import Known
 from .ranking import Question, rank
 
@@ -45,7 +45,7 @@ def _reproduced(
         raise mismatch
     replay = replay.prefixes(np.array([0]), np.array([basis.records]))
     latest = store.documents.state(replay.names["collection"][0]).revision
-    if basis.revision > latest or bases_of(replay, np.array([basis.revision]), [None])[0].digest != basis.digest:
+    if basis.revision > latest or fingerprints(replay)[2, 0] != basis.digest:
         raise mismatch
     replay.language_of = lambda name: store.documents.state(name).language(basis.revision)
     known = Known(store, basis.revision, basis.study and basis.study[0])

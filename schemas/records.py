@@ -142,7 +142,15 @@ class DocumentEvent(QueryEvent):
     """The document."""
 
 
-class Click(DocumentEvent):
+class Placed(QueryEvent):
+    ordinal: Count | None = None
+    """The position as the application counts it. Without a `rank`, it counts from 0 if that application ever logs a 0,
+    and otherwise from 1."""
+    application: Id | None = None
+    """The application that logged it."""
+
+
+class Click(DocumentEvent, Placed):
     """A result was clicked."""
 
     type: Literal["click"] = "click"
@@ -225,7 +233,7 @@ class Rating(QueryEvent):
     """The rating."""
 
 
-class Custom(QueryEvent):
+class Custom(Placed):
     """Anything else that an app logs. It is kept and counted, and changes no state."""
 
     type: Literal["custom"] = "custom"
@@ -261,9 +269,19 @@ class Collection(Record):
     """The language of its stop words and stemmer, or `none` for neither."""
 
 
+class Tombstone(Record):
+    """Left by `forget` and carried by exports, so that what was erased is not stored again."""
+
+    type: Literal["tombstone"] = "tombstone"
+    name: Id
+    """A hash that stands for what was erased."""
+    timestamp: Time | None = None
+    """After erasure by date: the study's events before this time are not stored."""
+
+
 AnyRecord = (
     SessionStarted | SessionEnded | Query | Page | Click | View | Judgement | JudgementWithdrawn | Feedback
-    | TermsSuggested | TermAdded | TermRemoved | Rating | Custom | Document | Collection
+    | TermsSuggested | TermAdded | TermRemoved | Rating | Custom | Document | Collection | Tombstone
 )  # fmt: skip
 
 RECORDS: dict[str, type[Record]] = {model.model_fields["type"].default: model for model in get_args(AnyRecord)}

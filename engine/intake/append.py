@@ -49,6 +49,10 @@ def prepare(validated: Validated, study: str, writer: str) -> Prepared:
     if not events.height:
         return Prepared(None, documents, validated.rejections, validated.origin)
     events = _narrowed(events.drop("if_absent", strict=False))
+    if (is_tombstone := events["type"] == "tombstone").any():
+        # They travel with the events as far as `sift`, and every row on that way needs a stream.
+        session = events.get_column("session_id", default=None)
+        events = events.with_columns(session_id=pl.when(is_tombstone).then("name").otherwise(session))
     events = with_ids(events.with_columns(stream_key(events.columns)))
     return Prepared(events, documents, validated.rejections, validated.origin)
 
@@ -77,6 +81,7 @@ def append(
     default_study = study or DEFAULT_STUDY
     summary, repeats, pending = Summary(), Repeats(), PendingDocuments()
     studies: set[str] = set()
+    erased, tombstones, had_events = 0, 0, bool(store.events.studies)
     try:
         for prepared in ahead(lambda batch: prepare(validate(batch, zone), default_study, writer), batches):
             new, rejections = None, prepared.rejections
@@ -86,7 +91,9 @@ def append(
                 if prepared.events is not None:
                     sifted = sift(store, repeats.number(prepared.events))
                     new, rejections = sifted.new, rejections + conflicts_of(sifted.conflicts, prepared.origin)
-                    summary.count(accepted=new.height, duplicates=sifted.duplicates.height)
+                    kept = sifted.tombstones
+                    summary.count(accepted=new.height + kept, duplicates=sifted.duplicates.height - kept)
+                    erased, tombstones = erased + sifted.erased, tombstones + kept
                     studies.update(prepared.events["study"].unique() if study else ())
                 rejected = rejection_rows(rejections, default_study, writer) if rejections else None
                 commit(store, events=new, rejections=rejected)
@@ -95,6 +102,10 @@ def append(
         _store_documents(store, pending, summary)
         raise
     _store_documents(store, pending, summary)
+    if erased:
+        note(f"{erased:,} record(s) are covered by an earlier `forget`, and count as duplicates. They were not stored.")
+    if tombstones and had_events:
+        note("Tombstones arrived. To erase what this store already holds of them, run `ostensive forget --marked`.")
     if others := sorted(studies - {study}):
         note(
             f"Some records name their own study, and were stored there and not in {study!r}: {', '.join(others[:10])}."

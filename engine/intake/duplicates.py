@@ -1,9 +1,10 @@
 """Deciding which events are new."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
+from ..custody.tombstones import SCHEMA, keep, tombstones_of
 from ..store import Store
 from .identity import content_hash
 
@@ -16,10 +17,34 @@ class Sifted:
     duplicates: pl.DataFrame
     conflicts: pl.DataFrame
     """Events whose id was already used for other content."""
+    erased: int = 0
+    """How many of the duplicates were erased, and so are not stored again."""
+    tombstones: int = 0
+    """How many of the duplicates are in fact new tombstones, which are stored by now."""
 
 
-def sift(store: Store, events: pl.DataFrame) -> Sifted:
-    """Compare events with the log and with each other. The caller holds `store.writing`."""
+def sift(store: Store, events: pl.DataFrame, remember: bool = True) -> Sifted:
+    """Compare events with the log, its tombstones and each other. The caller holds `store.writing`.
+
+    Tombstones among them are stored here, ahead of any event that they cover, unless `remember` is false.
+    """
+    is_tombstone = events["type"] == "tombstone"
+    known, kept = tombstones_of(store), 0
+    if arriving := is_tombstone.any():
+        rows = [(*map(row.get, SCHEMA),) for row in events.filter(is_tombstone).iter_rows(named=True)]
+        kept = keep(store, rows) if remember else 0  # pyright: ignore[reportArgumentType]
+    if not arriving and not known:
+        return _against_log(store, events)
+    erased, further = known.cover(events)
+    if remember:
+        keep(store, further)
+    aside = erased | is_tombstone
+    sifted = _against_log(store, events.filter(~aside))
+    duplicates = pl.concat([sifted.duplicates, events.filter(aside)])
+    return replace(sifted, duplicates=duplicates, erased=int((erased & ~is_tombstone).sum()), tombstones=kept)
+
+
+def _against_log(store: Store, events: pl.DataFrame) -> Sifted:
     streams, lows = events["stream"].to_numpy(), events["id_low"].to_numpy()
     stored = store.events.with_ids(streams, lows)
     keys = pl.Series(streams ^ lows)

@@ -1,5 +1,7 @@
 """The layout of the log file, and opening one."""
 
+import secrets
+import shutil
 import uuid
 from pathlib import Path
 
@@ -9,6 +11,7 @@ from ..errors import OstensiveError
 from .database import Database
 
 FORMAT_VERSION = 1
+REWRITTEN_FILE = "rewritten.duckdb"
 
 _SQL_TYPES = {
     "text": "VARCHAR",
@@ -42,7 +45,7 @@ def create_log(path: Path, last_position: int = 0, last_arrival: int = 0) -> Non
         BEGIN;
         CREATE TABLE store AS SELECT {FORMAT_VERSION} AS format_version, '{uuid.uuid4().hex}' AS store_id,
             '{uuid.uuid4().hex}' AS file_id, {last_position}::BIGINT AS last_position,
-            {last_arrival}::BIGINT AS last_arrival;
+            {last_arrival}::BIGINT AS last_arrival, '{secrets.token_hex(32)}' AS pseudonym_key;
         CREATE TABLE events (position BIGINT, stream UBIGINT, id_high UBIGINT, id_low UBIGINT,
             {_record_columns(*(kind for kind in RECORDS if kind != "collection"))});
         CREATE TABLE documents (position BIGINT, revision BIGINT, doc_key UBIGINT, content_high UBIGINT,
@@ -50,14 +53,23 @@ def create_log(path: Path, last_position: int = 0, last_arrival: int = 0) -> Non
         CREATE TABLE rejected (rejection_id UBIGINT, received TIMESTAMP, study VARCHAR, writer VARCHAR,
             origin VARCHAR, line BIGINT, field VARCHAR, reason VARCHAR, record VARCHAR);
         CREATE TABLE offsets (topic VARCHAR, partition BIGINT, next_offset BIGINT);
+        CREATE TABLE tombstones (study VARCHAR, name VARCHAR, "timestamp" TIMESTAMP);
         COMMIT;
     """)
     database.close()
     draft.replace(path)
 
 
+def remove_unfinished_rewrite(directory: Path) -> None:
+    for leftover in directory.glob(f"{Path(REWRITTEN_FILE).stem}.*"):
+        leftover.unlink() if leftover.is_file() else shutil.rmtree(leftover)
+
+
 def open_log(path: Path) -> Database:
     """Open the log, making it if there is none. One from a newer release is refused untouched."""
+    # What a crash left behind holds copies of records, which erasure would not reach.
+    remove_unfinished_rewrite(path.parent)
+    shutil.rmtree(path.with_name(f"{path.name}.tmp"), ignore_errors=True)
     try:
         if not path.exists():
             create_log(path)

@@ -1,0 +1,1 @@
+"""Taking the log out whole, and erasing from it."""

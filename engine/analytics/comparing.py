@@ -17,14 +17,8 @@ PLOTTED_PEOPLE = 300
 BINS = 20
 
 
-def values_of(selection: Selection, measure: Measure) -> dict[str, pl.Expr]:
-    """`value`, and a ratio's `above` and `below`."""
-    parts = dict(zip(("above", "below"), measure.parts or (), strict=False))
-    return {name: selection.fields.value(each) for name, each in {"value": measure, **parts}.items()}
-
-
 def _people(selection: Selection, measure: Measure, by: str) -> pl.DataFrame:
-    columns = values_of(selection, measure) | {"group": selection.fields.field(by)[0]}
+    columns = selection.fields.values(measure) | {"group": selection.fields.field(by)[0]}
     tally = lambda part: person_sums(part.sessions("person", **columns))  # noqa: E731
     return selection.sums(("people", measure.name, by), ["person", "group"], tally).all()
 
@@ -51,7 +45,7 @@ def _warnings(selection: Selection, measure: Measure, by: str, groups: pl.DataFr
     if ungrouped:
         yield f"{ungrouped:,} session(s) have no {by} and are left out."
     if groups.height > MAX_TESTED_GROUPS:
-        yield f"There are {groups.height:,} groups, and tests are run for at most {MAX_TESTED_GROUPS}. Filter them first."
+        yield f"There are {groups.height:,} groups, and tests are run for at most {MAX_TESTED_GROUPS}."
     elif groups.height > 1:
         for count in ("people", "sessions"):
             fewest, most = np.sort(groups[count].to_numpy())[[0, -1]]
@@ -89,7 +83,8 @@ def _method(result: Result) -> str:
     tests = result.tests.drop_nulls("p")
     if tests.height:
         text += f" Groups were compared with the two-sided {' or the '.join(sorted(set(tests['test'])))}."
-        text += f" Differences in means have 95% t intervals, and effects are {' or '.join(sorted(set(tests['effect_size'])))}."
+        effects = " or ".join(sorted(set(tests["effect_size"])))
+        text += f" Differences in means have 95% t intervals, and effects are {effects}."
     if tests.height > 1:
         text += (
             f" Holm's method corrected p for {tests.height:,} tests. The overall test is: {result.overall['test'][0]}."
@@ -131,7 +126,7 @@ def distribution(selection: Selection, name: str, by: str | None) -> Result:
 
 
 def _binned(values: pl.DataFrame) -> pl.DataFrame:
-    """Few distinct values are each their own bin. Otherwise bins have a round width, and include `low` but not `high`."""
+    """Few distinct values each get a bin. Otherwise bins have a round width, and include `low` but not `high`."""
     value = pl.col("value")
     if values["value"].n_unique() <= BINS:
         return values.with_columns(low=value, high=value)

@@ -20,7 +20,7 @@ _OVERALL = {"test": pl.String, **dict.fromkeys(("statistic", "df", "df_error", "
 
 
 def person_sums(sessions: pl.DataFrame) -> pl.DataFrame:
-    """From each session's `person`, `group` and `value` (and a ratio's `above` and `below`). Adds up across any split."""
+    """From each session's `person`, `group` and `value` (and a ratio's `above` and `below`). Adds up over any split."""
     parts = [pl.sum(name) for name in ("above", "below") if name in sessions.columns]
     return counted(sessions.drop_nulls("value"), ["person", "group"], pl.sum("value"), *parts)
 

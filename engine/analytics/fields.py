@@ -75,6 +75,18 @@ class Fields:
         """Null throughout if the study does not log what the measure needs."""
         return (measure.value if self.is_logged(measure) else pl.lit(None)).cast(pl.Float64)
 
+    def values(self, measure: Measure) -> dict[str, pl.Expr]:
+        """`value`, and a ratio's `above` and `below`."""
+        parts = dict(zip(("above", "below"), measure.parts or (), strict=False))
+        return {name: self.value(each) for name, each in {"value": measure, **parts}.items()}
+
+    def named(self, names: Iterable[str] | str | None) -> list[Measure]:
+        """These measures, or else all that the study logs."""
+        if not names:
+            return [each for each in self.measures().values() if self.is_logged(each)]
+        found = map(self.measure, [names] if isinstance(names, str) else names)
+        return list({each.name: each for each in found}.values())
+
     def measures(self) -> dict[str, Measure]:
         return {**self.ratings, **MEASURES, **{f"custom.{name}": _custom(name) for name in self.customs()}}
 

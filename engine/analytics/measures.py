@@ -118,7 +118,7 @@ def relevant(replay: Replay) -> Array:
     return _documents(replay, _is_relevant(replay))
 
 
-@measure("judgements")
+@measure("judgements", kind="part")
 def relevant_viewed(replay: Replay) -> Array:
     """Documents both viewed and judged relevant."""
     return _documents(replay, _is_relevant(replay) & (replay.marks.opened_row >= 0))
@@ -142,7 +142,7 @@ def later_relevant(replay: Replay) -> Array:
     return _documents(replay, _is_relevant(replay) & _is_later(replay, replay.marks.judged_row))
 
 
-@measure("judgements")
+@measure("judgements", kind="part")
 def later_relevant_viewed(replay: Replay) -> Array:
     """Documents both viewed and judged relevant after the initial search."""
     later = _is_later(replay, replay.marks.judged_row) & _is_later(replay, replay.marks.opened_row)
@@ -258,7 +258,8 @@ for _source, _whose in [(None, "added after the first query"), *enumerate(_WHOSE
     _prefix = "" if _source is None else f"{SOURCES[_source]}_"
     for _outcome, _meaning in _OUTCOMES.items():
         _count = partial(_episodes, source=_source, outcome=_outcome)
-        define_count(f"{_prefix}terms_{_outcome}", f"Terms {_whose}{_meaning}.", _count, ("searches",))
+        _kind = "behaviour" if _outcome in ("added", "removed") else "part"
+        define_count(f"{_prefix}terms_{_outcome}", f"Terms {_whose}{_meaning}.", _count, ("searches",), _kind)
     _rate = f"Of the terms {_whose} that had a chance to be removed, the share that stayed."
     ratio(f"{_prefix}retention_rate", f"{_prefix}terms_survived", f"{_prefix}terms_at_risk", _rate)
 

@@ -21,6 +21,7 @@ class Measure:
     value: pl.Expr
     """Over the columns of the kept tables."""
     kind: str = "behaviour"
+    """Or `ratio`, `part` (of interest only as a ratio's), `rating`, `query rating` or `custom`."""
     needs: tuple[str, ...] = ()
     """Counts of the table `sessions`. In a study where all of them are 0, the measure was not logged."""
     parts: tuple["Measure", "Measure"] | None = None
@@ -36,16 +37,16 @@ def _described(function: Callable[..., object]) -> str:
     return " ".join((inspect.getdoc(function) or "").split())
 
 
-def define_count(name: str, description: str, count: Count, needs: tuple[str, ...] = ()) -> None:
+def define_count(name: str, description: str, count: Count, needs: tuple[str, ...], kind: str = "behaviour") -> None:
     COUNTS[name] = count
-    MEASURES[name] = Measure(name, description, pl.col(name), needs=needs)
+    MEASURES[name] = Measure(name, description, pl.col(name), kind, needs)
 
 
-def measure(*needs: str) -> Callable[[Defined], Defined]:
+def measure(*needs: str, kind: str = "behaviour") -> Callable[[Defined], Defined]:
     """Register a function from a replay to a value for each of its sessions, NaN or null where there is none."""
 
     def define(function: Defined) -> Defined:
-        define_count(function.__name__, _described(function), function, needs)  # pyright: ignore[reportArgumentType]
+        define_count(function.__name__, _described(function), function, needs, kind)  # pyright: ignore[reportArgumentType]
         return function
 
     return define

@@ -9,13 +9,13 @@ from ..replay.codes import SOURCES
 from ..results import Result
 from .searches import REFORMULATIONS
 from .selection import Part, Selection, listed, share, titled
+from .significance import Z_95
 from .sums import COUNT, counted, of_sessions
 
 By = str | Sequence[str] | None
 
 _SOURCE = pl.col("source").cast(pl.Enum(SOURCES))
 _SURVIVED = pl.col("at_risk") & ~pl.col("removed")
-_Z = 1.959963984540054
 
 
 def episode_counts(episodes: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
@@ -69,7 +69,7 @@ def kaplan_meier(counts: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
         spread=(removed / at_risk / (at_risk - removed)).cum_sum().over(keys).sqrt(),
     )
     bounds = {
-        name: pl.when(left.is_between(0, 1, "none")).then(left ** (sign * _Z * pl.col("spread") / left.log()).exp())
+        name: pl.when(left.is_between(0, 1, "none")).then(left ** (sign * Z_95 * pl.col("spread") / left.log()).exp())
         for name, sign in (("low", -1), ("high", 1))
     }
     return rows.select(*keys, "searches", at_risk, removed, (pl.col(COUNT) - removed).alias("censored"), left, **bounds)

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, cached_property
-from typing import Any
 
 import polars as pl
 
@@ -12,8 +11,9 @@ from ..notes import note
 from ..replay.finding import one_study
 from ..replay.kept import KeptTables, kept_tables
 from ..store import Store
-from .fields import ALIASES, DAY, Fields, rating
+from .fields import ALIASES, Fields, rating
 from .filters import Filter, chosen, parse_filters
+from .registry import Measure
 from .sums import COUNT, Rows, Sums, Tallies, counted
 
 LOGGED = ("searches", "clicks", "views", "judgements", "suggestion_lists")
@@ -36,25 +36,40 @@ class Selection:
     def __init__(self, kept: KeptTables, tallies: Tallies, study: str, filters: tuple[Filter, ...]) -> None:
         self.kept, self._tallies = kept, tallies
         self.study, self.filters = study, filters
-        keys = ["language", "practice", "simulated"]
-        sums = [pl.sum(*LOGGED), pl.count("condition", "task")]
-        columns = [*keys, *LOGGED, "condition", "task"]
-        self.totals = self.of_study("totals", keys, lambda rows: counted(rows.read("sessions", columns), keys, *sums))
-        """Over the whole study, whatever the filters."""
-        self.languages = tuple(sorted(set(self.totals["language"])))
-        logged = frozenset(name for name in LOGGED if self.totals[name].sum())
-        customs, attributes = (cache(lambda table=table: self.names(table)["name"].to_list()) for table in _NAMED)
-        self.fields = Fields(study, logged, self._ratings(), customs, attributes)
 
-    def of_study(self, name: str, keys: Sequence[str], tally: Callable[[Rows], pl.DataFrame]) -> pl.DataFrame:
-        return self._tallies.get(self.kept, self.study, name, keys, tally).all()
+    def of_study(
+        self, name: str, keys: Sequence[str], tally: Callable[[Rows], pl.DataFrame], by_person: bool = False
+    ) -> pl.DataFrame:
+        """Sums over the whole study, whatever the filters."""
+        return self._tallies.get(self.kept, self.study, name, keys, tally, by_person).all()
+
+    @cached_property
+    def totals(self) -> pl.DataFrame:
+        """The study's counts of `LOGGED`, and how many of its sessions have a `condition` and a `task`."""
+        keys, labels = ["language", "practice", "simulated"], ["condition", "task"]
+
+        def tally(rows: Rows) -> pl.DataFrame:
+            return counted(rows.read("sessions", [*keys, *LOGGED, *labels]), keys, pl.sum(*LOGGED), pl.count(*labels))
+
+        return self.of_study("totals", keys, tally)
+
+    @cached_property
+    def languages(self) -> tuple[str, ...]:
+        return tuple(sorted(set(self.totals["language"])))
+
+    @cached_property
+    def fields(self) -> Fields:
+        logged = frozenset(name for name in LOGGED if self.totals[name].sum())
+        customs = cache(lambda: self.names("customs")["name"].to_list())
+        attributes = cache(lambda: self.names("attributes")["name"].to_list())
+        return Fields(self.study, logged, self._ratings(), customs, attributes)
 
     def names(self, table: str) -> pl.DataFrame:
         """The study's custom events or attributes, those of the most sessions first."""
         names = self.of_study(table, ["name"], lambda rows: counted(rows.read(table, ["name"]), ["name"]))
         return names.sort(COUNT, "name", descending=[True, False])
 
-    def _ratings(self) -> dict[str, Any]:
+    def _ratings(self) -> dict[str, Measure]:
         def tally(rows: Rows) -> pl.DataFrame:
             ratings = rows.read("ratings", ["item", "query_id"])
             return counted(ratings.with_columns(of_query=pl.col("query_id").is_not_null()), keys)
@@ -109,15 +124,6 @@ class Selection:
         )
         return rows.select("person", name=pl.coalesce("user_id", "session_id")).unique()
 
-    def days(self) -> pl.DataFrame:
-        def tally(part: Part) -> pl.DataFrame:
-            return counted(part.sessions("searches", date=DAY).drop_nulls("date"), ["date"], pl.sum("searches"))
-
-        return self.sums("days", ["date"], tally).all().sort("date")
-
-
-_NAMED = ("customs", "attributes")
-
 
 def listed(names: str | Sequence[str] | None) -> tuple[str, ...]:
     return tuple(dict.fromkeys([names] if isinstance(names, str) else names or ()))
@@ -159,11 +165,15 @@ def check_choice(option: str, value: str | None, valid: Sequence[str]) -> None:
         raise unknown(option, value, valid)
 
 
+def selection_of(store: Store, kept: KeptTables, study: str, filters: tuple[Filter, ...] = ()) -> Selection:
+    return Selection(kept, store.kept("tallies", Tallies), study, filters)
+
+
 @contextmanager
 def selected(store: Store, study: str | None, where: Sequence[str] | str | None) -> Iterator[Selection]:
     study, filters = one_study(store, study), parse_filters(where)
     with kept_tables(store) as kept:
-        selection = Selection(kept, store.kept("tallies", Tallies), study, filters)
+        selection = selection_of(store, kept, study, filters)
         yield selection
         sessions, simulated = selection._size
         if simulated:

@@ -7,6 +7,8 @@ import numpy as np
 
 from ..arrays import Array
 
+Z_95 = 1.959963984540054
+
 Outcome = dict[str, Any]
 
 PAIRED, WELCH, OVERLAPPING = "paired t-test", "Welch's t-test", "partially overlapping samples t-test"

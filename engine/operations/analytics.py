@@ -1,36 +1,17 @@
 """Retention and comparisons."""
 
-from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from ..results import Result
-from .base import Operations, Study, operation
+from .base import Study, operation
+from .measures import MeasureOperations
+from .selecting import Grouping, MeasureName, Splits, Top, Where
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from ..analytics.selection import Selection
 
-Where = Annotated[
-    list[str] | None,
-    'Only sessions that pass this filter, such as "task=3", "satisfaction>=4", "date>=2026-01-01", "term=ferry" or '
-    '"query~baltic". Repeat it for more. Several = on one field mean any of them.',
-]
-_FIELDS = "condition, task, user, date, week, month, an attribute or a measure"
-Splits = Annotated[list[str] | None, f"Split by {_FIELDS}. Repeat it for more."]
-Grouping = Annotated[str | None, f"Group by {_FIELDS}. By default by condition, or by task if there are no conditions."]
-MeasureName = Annotated[str, "A measure, such as satisfaction or relevant_per_viewed. `measures` lists them."]
-Top = Annotated[int, "How many rows in each list."]
-
-
-class SelectingOperations(Operations):
-    def _selected(self, study: str | None, where: list[str] | None) -> "AbstractContextManager[Selection]":
-        from ..analytics.selection import selected
-
-        return selected(self._store, study, where)
-
-
-class AnalyticsOperations(SelectingOperations):
+class AnalyticsOperations(MeasureOperations):
     @operation()
     def retention(self, *, by: Splits = None, where: Where = None, study: Study = None) -> "pl.DataFrame":
         """Count the query terms added, removed and retained, by their source.
@@ -114,3 +95,13 @@ class AnalyticsOperations(SelectingOperations):
 
         with self._selected(study, where) as selection:
             return distribution(selection, measure, by)
+
+    @operation()
+    def correlates(
+        self, measure: MeasureName = "satisfaction", *, where: Where = None, study: Study = None
+    ) -> "pl.DataFrame":
+        """Show which behaviours go with a measure, between people and within each person, strongest evidence first."""
+        from ..analytics.summaries import correlates
+
+        with self._selected(study, where) as selection:
+            return selection.labelled(correlates(selection, selection.fields.measure(measure)))

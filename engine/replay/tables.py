@@ -16,6 +16,10 @@ EXTRA_COLUMNS = (*LABELS, "simulated", "practice", "item", "value")
 """What these tables read besides replay's own columns."""
 
 
+def _is_search(replay: Replay) -> Array:
+    return np.bincount(replay.searches.rows, minlength=len(replay.kinds)) > 0
+
+
 def session_rows(replay: Replay) -> pl.DataFrame:
     """`person` is a key for the user. A session without one is its own person."""
     kinds, events = replay.kinds, replay.events
@@ -32,6 +36,7 @@ def session_rows(replay: Replay) -> pl.DataFrame:
     return names.with_columns(
         *labels,
         person=person,
+        first_query=replay.first("text", _is_search(replay)),
         events=replay.count(is_event),
         queries=replay.count(kinds == QUERY),
         searches=replay.at_end(replay.search_numbers, 0),
@@ -63,7 +68,7 @@ def lives(replay: Replay) -> Lives:
     def compute() -> Lives:
         episodes, numbers = replay.query_terms.episodes, replay.search_numbers
         sessions = replay.sessions[episodes.added_row]
-        is_search = np.bincount(replay.searches.rows, minlength=len(numbers)) > 0
+        is_search = _is_search(replay)
         first = numbers[episodes.added_row] + ~is_search[episodes.added_row]
         removed = episodes.removed_row >= 0
         searches = replay.at_end(numbers, 0)[sessions]
@@ -104,5 +109,5 @@ def judgement_rows(replay: Replay) -> pl.DataFrame:
 
 
 REPLAYED = Family(
-    "replayed", "2", EXTRA_COLUMNS, {"sessions": session_rows, "episodes": episode_rows, "ratings": rating_rows}
+    "replayed", "3", EXTRA_COLUMNS, {"sessions": session_rows, "episodes": episode_rows, "ratings": rating_rows}
 )

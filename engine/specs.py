@@ -3,7 +3,9 @@
 import inspect
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Generic, TypeVar
@@ -13,7 +15,8 @@ from .errors import OstensiveError, unknown
 Returned = TypeVar("Returned")
 Formula = TypeVar("Formula", bound=Callable[..., Any])
 
-_SPEC = re.compile(r"\s*([\w-]+)\s*(?:\((.*)\))?\s*")
+MAX_LENGTH = 1000
+_SPEC = re.compile(r"([\w-]+)\s*(?:\((.*)\))?")
 
 
 @dataclass(frozen=True)
@@ -37,22 +40,44 @@ def defaults_of(formula: Callable[..., Any]) -> dict[str, Any]:
     return {name: parameter.default for name, parameter in list(inspect.signature(formula).parameters.items())[1:]}
 
 
+@lru_cache(maxsize=1024)
+def plain_name(name: str) -> str:
+    """The paper's F4_po is f4po."""
+    return re.sub("[_-]", "", name.lower())
+
+
 class Registry(Generic[Returned]):
     """Formulas by name. A formula takes its subject, then parameters whose defaults give their types."""
 
     def __init__(self, what: str, plural: str | None = None) -> None:
         self._what, self._plural = what, plural
         self.formulas: dict[str, Callable[..., Returned]] = {}
+        self._also: ContextVar[dict[str, Spec[Returned]] | None] = ContextVar(what, default=None)
 
     def __call__(self, formula: Formula) -> Formula:
         """Register a formula under its function's name."""
         self.formulas[formula.__name__.lower()] = formula
         return formula
 
+    @contextmanager
+    def also(self, specs: dict[str, Spec[Returned]]) -> Iterator[None]:
+        """Within the block, and for this request alone, these texts mean these specs."""
+        token = self._also.set(specs)
+        try:
+            yield
+        finally:
+            self._also.reset(token)
+
     def parse(self, text: str) -> Spec[Returned]:
-        match = _SPEC.fullmatch(str(text).lower())
-        names = {re.sub("[_-]", "", name): name for name in self.formulas}
-        name = names.get(re.sub("[_-]", "", match[1])) if match else None
+        text = str(text)
+        if text in (also := self._also.get() or {}):
+            return also[text]
+        if text in self.formulas:
+            return Spec(text, self.formulas[text], ())
+        match = _SPEC.fullmatch(text.lower().strip()) if len(text) <= MAX_LENGTH else None
+        name = {plain_name(name): name for name in self.formulas}.get(plain_name(match[1])) if match else None
+        if not match and "(" in text:
+            raise OstensiveError(f"{text[:80]!r} should be written as name(parameter=value, ...).")
         if not match or not name:
             raise unknown(self._what, text, self.formulas, self._plural)
         defaults, given = defaults_of(self.formulas[name]), {}
@@ -60,8 +85,11 @@ class Registry(Generic[Returned]):
             key, _, value = (part.strip() for part in assignment.partition("="))
             if not defaults:
                 raise OstensiveError(f"{name} takes no parameters.")
+            key = {parameter.lower(): parameter for parameter in defaults}.get(key, key)
             if key not in defaults:
                 raise unknown(f"{name} parameter", key, defaults)
+            if key in given:
+                raise OstensiveError(f"{key} is given twice in {name}.")
             given[key] = _value(f"{key} in {name}", value, defaults[key])
         changed = tuple((key, given[key]) for key in defaults if given.get(key, defaults[key]) != defaults[key])
         return Spec(name, self.formulas[name], changed)
@@ -70,11 +98,16 @@ class Registry(Generic[Returned]):
 def _value(what: str, text: str, default: Any) -> Any:
     if isinstance(default, str):
         return text.strip("'\"")
+    if isinstance(default, bool):
+        if text not in ("true", "false"):
+            raise OstensiveError(f"{what} should be true or false, not {text!r}.")
+        return text == "true"
+    lowest = -1e9 if default < 0 else 0
     try:
         value = type(default)(text)
     except ValueError:
         value = math.nan
-    if not 0 <= value <= 1e9:
+    if not lowest <= value <= 1e9:
         wanted = "a whole number" if isinstance(default, int) else "a number"
-        raise OstensiveError(f"{what} should be {wanted} from 0 to 1,000,000,000, not {text!r}.")
+        raise OstensiveError(f"{what} should be {wanted} from {lowest:,.0f} to 1,000,000,000, not {text!r}.")
     return value

@@ -107,7 +107,11 @@ def rank(replay: Replay, question: Question, known: Known) -> Ranking:
             ranks = np.arange(1, len(chosen) + 1) - offsets[:-1].repeat(sizes)
             values = {name: values[chosen] for name, values in scored.parts.items()}
             parts.append({"session": sessions[first:last].repeat(sizes), "rank": ranks, **values})
-    columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    # A user's ranker is not asked about sessions without candidates, so those do not have its parts.
+    parts = [part for part in parts if len(part["rank"])] or parts
+    columns = (
+        parts[0] if len(parts) == 1 else {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    )
     evidence = evidence_in(replay, question)
     about = {
         "evidence": evidence.used,

@@ -90,7 +90,7 @@ def terms_of_study(store: Store, study: str | None, question: Question, at: int 
     parts = [part for part, _ in each_replay(store, streams, ranked, question.columns, "Ranking")]
     if unknown := sum(count for _, count in parts):
         note(f"{unknown:,} relevant document(s) were left out, because their collection has no text for them.")
-    return _by_session(pl.concat(frame for frame, _ in parts))
+    return _by_session(pl.concat([frame for frame, _ in parts if frame.height] or [parts[0][0]]))
 
 
 def _by_session(terms: pl.DataFrame) -> pl.DataFrame:

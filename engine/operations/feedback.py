@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from ..errors import OstensiveError
 from ..results import Result
-from .base import At, Operations, SessionId, Study, operation
+from .base import At, SessionId, Study, operation
+from .own_rankers import OwnRankerOperations, where_rankers_are, with_own_rankers
 
 if TYPE_CHECKING:
     import polars as pl
@@ -16,7 +17,8 @@ Basis = Annotated[str | None, "Reproduce the ranking that came with this basis."
 Policy = Annotated[str, "Which terms to take: 'top(k=10)', interactive or per_document. See `policies`."]
 
 
-class FeedbackOperations(Operations):
+class FeedbackOperations(OwnRankerOperations):
+    @with_own_rankers
     @operation()
     def terms(
         self,
@@ -44,6 +46,7 @@ class FeedbackOperations(Operations):
             raise OstensiveError("A basis belongs to one session, so it cannot be used with --all.")
         return terms_of_study(self._store, study, question, at)
 
+    @with_own_rankers
     @operation()
     def expand(
         self,
@@ -63,6 +66,7 @@ class FeedbackOperations(Operations):
         question = Question.parse(ranker, evidence, policy_spec=policy)
         return terms_of_session(self._store, session, study, question, at, basis)
 
+    @with_own_rankers
     @operation()
     def explain(
         self,
@@ -85,6 +89,7 @@ class FeedbackOperations(Operations):
         replay, known = moment_of(self._store, session, study, question, at, basis)
         return explain(replay, term, question, known)
 
+    @with_own_rankers
     @operation()
     def term_history(
         self,
@@ -114,6 +119,7 @@ class FeedbackOperations(Operations):
 
         return described(policy, "policy")
 
+    @where_rankers_are
     @operation()
     def rankers(self) -> "pl.DataFrame":
         """List the rankers, with their parameters and formulas."""

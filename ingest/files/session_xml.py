@@ -12,6 +12,7 @@ from .reading.markup import Element, elements
 from .reading.sources import Source
 
 RECORDS_AT_ONCE = 20_000
+_EVENTS_IN_A_STEP, _EVENTS_IN_A_CLICK = 10_000, 4
 _ID_TAGS = ("clueweb12id", "clueweb09id", "id", "docno", "docid", "url")
 
 
@@ -86,14 +87,21 @@ class _Session:
             self._interaction(step, number)
         # A rating between two submissions of one query would keep replay from seeing them as one search.
         self._now = self._end
+        self._skip_to(_EVENTS_IN_A_STEP)
         for query_id, rating in [*self._ratings.items(), *((None, each) for each in session.findall("satisfaction"))]:
             self._add(rating, "rating", item="satisfaction", value=rating.get("score"), query_id=query_id)
 
     def _add(self, element: Element, kind: str, **fields: Any) -> None:
         self._seq += 1
-        record = {"type": kind, **self._shared, "timestamp": self._now, "seq": self._seq, **fields}
+        # With ids, another log's session of the same number is a conflict, and is not silently merged with this one.
+        place = {"timestamp": self._now, "seq": self._seq, "event_id": str(self._seq)}
+        record = {"type": kind, **self._shared, **place, **fields}
         self.records.append((element.sourceline or 0, record))
         self._end = max(self._end, self._now)
+
+    def _skip_to(self, multiple: int) -> None:
+        """Keep the numbers of later events the same whether or not an earlier element is faulty."""
+        self._seq += multiple - self._seq % multiple
 
     def _reject(self, element: Element, field: str, reason: str) -> None:
         from lxml import etree
@@ -112,6 +120,7 @@ class _Session:
         return True
 
     def _interaction(self, step: Element, number: int) -> None:
+        self._skip_to(_EVENTS_IN_A_STEP)
         if not self._start(step):
             return
         results = step.findall("results/result")
@@ -146,6 +155,7 @@ class _Session:
             self.records.append((result.sourceline or 0, document | {"attributes": _url(result)}))
 
     def _click(self, click: Element) -> None:
+        self._skip_to(_EVENTS_IN_A_CLICK)
         rank = _rank(_text(click, "rank"))
         rank = None if rank is None else rank + self._shift
         doc_id = _doc_id(click) or self._shown.get(rank or 0)

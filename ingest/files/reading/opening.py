@@ -12,8 +12,8 @@ import sys
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
@@ -47,15 +47,31 @@ class Input:
 
     @property
     def size(self) -> int:
-        return self.file.stat().st_size if isinstance(self.file, Path) else 0
+        return self.file.stat().st_size if isinstance(self.file, Path) else self.file.seek(0, os.SEEK_END)
 
 
 def listed(files: Any) -> list[Any]:
     return [files] if isinstance(files, str | os.PathLike) or hasattr(files, "read") else list(files)
 
 
-def find_inputs(files: Any, avoid: Path | None = None) -> list[Input]:
+@contextmanager
+def found(files: Any, avoid: Path | None = None) -> Iterator[list[Input]]:
     """The files meant by one or several paths, folders, globs, `-` or open binary files. None is under `avoid`."""
+    with ExitStack() as stack:
+        yield [_rereadable(each, stack) for each in _inputs(files, avoid)]
+
+
+def _rereadable(given: Input, stack: ExitStack) -> Input:
+    """Recognising a format goes back in the file, so a pipe is copied first."""
+    file = given.file
+    if file.is_file() if isinstance(file, Path) else file.seekable() and given.name != STANDARD_INPUT:
+        return given
+    copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+    shutil.copyfileobj(stack.enter_context(file.open("rb")) if isinstance(file, Path) else file, copy, 1 << 20)
+    return Input(given.name, copy)
+
+
+def _inputs(files: Any, avoid: Path | None) -> list[Input]:
     inputs: list[Input] = []
     for given in listed(files):
         if hasattr(given, "read"):
@@ -88,23 +104,16 @@ def _within(folder: Path, avoid: Path | None) -> list[Input]:
     ]
 
 
-def open_sources(files: Any, settings: Settings | None = None) -> Iterator[Source]:
+def open_sources(files: Any, settings: Settings | None = None) -> Generator[Source, None, None]:
     """Every source in `files`. Each is open only until the next is taken."""
-    for each in find_inputs(files):
-        with opened(each) as file:
-            yield from sources_in(each, file, settings or Settings())
+    with found(files) as inputs:
+        for each in inputs:
+            with opened(each) as file:
+                yield from sources_in(each, file, settings or Settings())
 
 
-@contextmanager
-def opened(given: Input) -> Iterator[IO[bytes]]:
-    with ExitStack() as stack:
-        file = stack.enter_context(given.file.open("rb")) if isinstance(given.file, Path) else given.file
-        if not file.seekable() or given.name == STANDARD_INPUT:
-            # Recognising a format, and reading an archive or Parquet, both go back in the file.
-            copy = stack.enter_context(tempfile.TemporaryFile())
-            shutil.copyfileobj(file, copy, 1 << 20)
-            file = copy
-        yield file
+def opened(given: Input) -> AbstractContextManager[IO[bytes]]:
+    return given.file.open("rb") if isinstance(given.file, Path) else nullcontext(given.file)
 
 
 def sources_in(given: Input, file: IO[bytes], settings: Settings) -> Iterator[Source]:
@@ -112,7 +121,7 @@ def sources_in(given: Input, file: IO[bytes], settings: Settings) -> Iterator[So
     file.seek(0)
     if file.read(4) not in (b"PK\x03\x04", b"PK\x05\x06"):
         stream = _unpacked(given.name, file, file.tell)
-        on_disk = given.file if stream is file and isinstance(given.file, Path) and given.file.is_file() else None
+        on_disk = given.file if stream is file and isinstance(given.file, Path) else None
         yield Source(given.name, stream, settings, on_disk, given.named)
         return
     archive = checked_archive(given.name, file, size)
@@ -125,7 +134,7 @@ def sources_in(given: Input, file: IO[bytes], settings: Settings) -> Iterator[So
             name = f"{given.name}/{member.filename}"
             if member.flag_bits & 1:
                 raise OstensiveError(f"{name}: is protected by a password. Unpack it first.")
-            with _unpacking(name):
+            with unpacking(name):
                 packed = archive.open(member)
             with packed:
                 stream = _unpacked(name, io.BufferedReader(_Guarded(name, packed, lambda: size)), lambda: size)
@@ -133,7 +142,7 @@ def sources_in(given: Input, file: IO[bytes], settings: Settings) -> Iterator[So
 
 
 def checked_archive(name: str, file: IO[bytes], size: int) -> zipfile.ZipFile:
-    with _unpacking(name):
+    with unpacking(name):
         archive = zipfile.ZipFile(file)
     if len(archive.infolist()) > MAX_MEMBERS:
         raise OstensiveError(f"{name}: holds more than the limit of {MAX_MEMBERS:,} files.")
@@ -153,7 +162,7 @@ def _unpacked(name: str, file: IO[bytes], taken: Callable[[], int]) -> IO[bytes]
 
 
 @contextmanager
-def _unpacking(name: str) -> Iterator[None]:
+def unpacking(name: str) -> Iterator[None]:
     try:
         yield
     except _DAMAGE as error:
@@ -173,11 +182,11 @@ class _Guarded(io.RawIOBase):
         return True
 
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        with _unpacking(self._name):
+        with unpacking(self._name):
             return self._stream.seek(offset, whence)
 
     def readinto(self, buffer: Any) -> int:
-        with _unpacking(self._name):
+        with unpacking(self._name):
             data = self._stream.read(min(len(buffer), 1 << 20))
         if self._stream.tell() > max(FREE_BYTES, MAX_EXPANSION * self._taken()):
             raise OstensiveError(f"{self._name}: {_EXPANDS}")

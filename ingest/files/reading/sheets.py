@@ -1,5 +1,7 @@
 """A sheet of an Excel or OpenDocument workbook as text columns."""
 
+import re
+import zipfile
 from collections.abc import Iterator
 
 import fastexcel
@@ -8,14 +10,34 @@ import polars as pl
 
 from ....engine.errors import unknown
 from ....engine.notes import note
+from .opening import checked_archive, unpacking
 from .rows import HEADER_ROWS, Expected, Rows, column_names, find_header, without_filler
-from .sources import Source
+from .sources import Source, UnknownLayout
 
 ROWS_AT_ONCE = 100_000
+MAX_SHEET_CELLS = 30_000_000
 
 
-def read_sheet(source: Source, expected: Expected | None) -> Iterator[Rows]:
+def read_sheet(source: Source, expected: Expected | None, columns: list[str] | None = None) -> Iterator[Rows]:
     """The sheet that the settings name, or else the first whose header has the most expected names."""
+    sheets = _sheets(source)
+    headers = {name: find_header(sheet.head(HEADER_ROWS).rows(), expected) for name, sheet in sheets.items()}
+    if not headers:
+        return
+    name = max(headers, key=lambda name: headers[name][1])
+    if others := [other for other in headers if other != name]:
+        note(f"{source.name}: read the sheet {name!r}, and not {', '.join(map(repr, others))}. --sheet picks another.")
+    sheet, top = sheets[name], -1 if columns else headers[name][0]
+    header = [*columns, *[None] * sheet.width][: sheet.width] if columns else sheet.row(top)
+    sheet.columns = column_names(source, header, top + 1, expected)
+    for start in range(top + 1, max(sheet.height, top + 2), ROWS_AT_ONCE):
+        frame = sheet.slice(start, ROWS_AT_ONCE).select(pl.all().replace("", None))
+        yield Rows(*without_filler(frame, np.arange(frame.height) + start + 1, header))
+
+
+def _sheets(source: Source) -> dict[str, pl.DataFrame]:
+    if source.first_bytes.startswith(b"PK"):
+        _check_extent(source, checked_archive(source.name, source.stream, source.stream.seek(0, 2)))
     try:
         workbook = fastexcel.read_excel(source.rewound().read())
         wanted = source.settings.sheet
@@ -26,18 +48,22 @@ def read_sheet(source: Source, expected: Expected | None) -> Iterator[Rows]:
             for name in ([wanted] if wanted else workbook.sheet_names)
         }
     except fastexcel.FastExcelError as error:
-        raise source.error(f"cannot be read as a spreadsheet ({str(error).splitlines()[0]}).") from None
-    headers = {
-        name: find_header(sheet.head(HEADER_ROWS).rows(), expected) for name, sheet in sheets.items() if len(sheet)
-    }
-    if not headers:
-        return
-    name = max(headers, key=lambda name: headers[name][1])
-    if others := [other for other in headers if other != name]:
-        note(f"{source.name}: read the sheet {name!r}, and not {', '.join(map(repr, others))}. --sheet picks another.")
-    sheet, top = sheets[name], headers[name][0]
-    header = sheet.row(top)
-    sheet.columns = column_names(source, header, top + 1, expected)
-    for start in range(top + 1, max(sheet.height, top + 2), ROWS_AT_ONCE):
-        frame = sheet.slice(start, ROWS_AT_ONCE).select(pl.all().replace("", None))
-        yield Rows(*without_filler(frame, np.arange(frame.height) + start + 1, header))
+        raise UnknownLayout(f"{source.name}: cannot be read as a spreadsheet ({str(error).splitlines()[0]}).") from None
+    return {name: sheet for name, sheet in sheets.items() if sheet.height}
+
+
+def _check_extent(source: Source, archive: zipfile.ZipFile) -> None:
+    """A sheet is held as a full grid, so one value in a far corner would take all the memory there is."""
+    names = archive.namelist()
+    if "content.xml" not in names and not any(name.lower().startswith("xl/") for name in names):
+        raise UnknownLayout(f"{source.name}: is an archive inside another, or not a spreadsheet. Unpack it first.")
+    for name in filter(re.compile(r"(?i)xl/worksheets/[^/]+\.xml").fullmatch, names):
+        with unpacking(source.name):
+            text = pl.Series([archive.read(name).decode(errors="replace")])
+        filled = text.str.extract_all(r"""\sr=["'][A-Z]{1,3}[0-9]{1,9}["'](?:[^<>]*[^<>/])?>""").explode().drop_nulls()
+        letters, rows = filled.str.extract_groups(r"([A-Z]+)([0-9]+)").struct.unnest().get_columns()
+        width = max(
+            (sum((ord(c) - 64) * 26**at for at, c in enumerate(each[::-1])) for each in letters.unique()), default=0
+        )
+        if width * max(rows.cast(pl.Int64).top_k(1), default=0) > MAX_SHEET_CELLS:
+            raise source.error(f"a sheet spans more than the limit of {MAX_SHEET_CELLS:,} cells. Save it as CSV.")

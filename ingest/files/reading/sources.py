@@ -19,6 +19,9 @@ KINDS = ("jsonl", "json", "csv", "tsv", "spreadsheet", "parquet")
 class UnknownLayout(OstensiveError):
     """The file is not in a format that is being read. Within a folder or an archive it is skipped."""
 
+    draft: str | None = None
+    """A mapping that might read it."""
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -30,6 +33,21 @@ class Settings:
     sheet: str | None = None
     dates: str | None = None
     decimal: str | None = None
+
+    def __post_init__(self) -> None:
+        try:
+            "a".encode(self.encoding or "utf-8")
+        except (LookupError, ValueError):
+            raise OstensiveError(
+                f"There is no encoding {self.encoding!r}. Try windows-1252, gb18030 or shift_jis."
+            ) from None
+        if self.delimiter is not None and not re.fullmatch(r"[\t\x01\x1f !#-/:-@\[-`{-~]", self.delimiter):
+            raise OstensiveError(
+                f"The delimiter should be one punctuation mark, a space or a tab, not {self.delimiter!r}."
+            )
+        for name, choices in (("dates", ("day-first", "month-first")), ("decimal", ("comma", "point"))):
+            if getattr(self, name) not in (None, *choices):
+                raise OstensiveError(f"{name} should be {' or '.join(choices)}, not {getattr(self, name)!r}.")
 
 
 @dataclass

@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test check bench pins
+.PHONY: demo test check bench crashes pins
 
 demo: .venv/.app
 	$(BIN)/ostensive demo
@@ -16,6 +16,9 @@ check: .venv/.dev
 
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks $(ONLY)
+
+crashes: .venv/.dev
+	$(BIN)/python -m tests.streams.crashes 50
 
 # Writes the pins again after a change to the dependencies in pyproject.toml.
 pins: .venv/.dev

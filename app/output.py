@@ -47,7 +47,7 @@ def deliver(result: Any, output: str, to: Path | None = None) -> None:
         for rejection in result.rejections:
             say(f"Rejected {rejection}")
         if (more := result.rejected - len(result.rejections)) > 0:
-            say(f"... and {more:,} more. `ostensive rejected` lists them.")
+            say(f"... and {more:,} more.{'' if result.get('dry_run') else ' `ostensive rejected` lists them.'}")
         sys.exit(1)
 
 

@@ -2,6 +2,7 @@
 
 import ast
 import json
+import unicodedata
 from datetime import UTC, datetime
 from enum import Enum
 from typing import Annotated, Any
@@ -19,6 +20,7 @@ MAX_ATTRIBUTES = 1_000_000
 MAX_DEPTH = 64
 MAX_INTEGER = 2**53
 MAX_NUMBER = 1e15
+WHITE_SPACE = " \t\r\n\xa0\u3000"
 
 
 class Kind(Enum):
@@ -37,6 +39,12 @@ def _text(value: object) -> object:
     if type(value) is float:
         return str(int(value)) if value.is_integer() and abs(value) <= MAX_INTEGER else repr(value)
     return str(value) if type(value) is int else value
+
+
+def _id(value: object) -> object:
+    # Spaces around an id, or an accent stored apart from its letter, must not make a second session or group.
+    text = _text(value)
+    return unicodedata.normalize("NFC", text).strip(WHITE_SPACE) if isinstance(text, str) else text
 
 
 def _not_a_flag(value: object) -> object:
@@ -105,7 +113,7 @@ def fold_choice(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
-Id = Annotated[str, Field(min_length=1, max_length=MAX_ID), BeforeValidator(_text), Kind.TEXT]
+Id = Annotated[str, Field(min_length=1, max_length=MAX_ID), BeforeValidator(_id), Kind.TEXT]
 QueryText = Annotated[str, Field(max_length=MAX_QUERY), BeforeValidator(_text), Kind.TEXT]
 Text = Annotated[str, Field(max_length=MAX_TEXT), BeforeValidator(_text), Kind.TEXT]
 Count = Annotated[int, Field(ge=0, le=MAX_INTEGER), BeforeValidator(_not_a_flag), Kind.INTEGER]

@@ -14,8 +14,8 @@ from ...schemas import RECORDS
 from ...schemas.columns import FieldRule, columns, field_named, rules
 from ...schemas.records import COMPARISONS
 from ...schemas.validation import is_absent, with_unknown
-from ...schemas.values import Kind, object_text
-from .cells import read_cells
+from ...schemas.values import MAX_ID, Kind, object_text
+from .cells import plain_ids, read_cells
 
 _TYPES = pl.Enum(list(RECORDS))
 DOUBTED = "?"
@@ -75,6 +75,8 @@ def check_fields(fields: pl.DataFrame, zone: tzinfo) -> tuple[pl.DataFrame, pl.S
         if cells.null_count() == len(cells) and cells.name != "type":
             continue
         values = read_cells(cells, columns()[cells.name], zone).alias(cells.name)
+        if cells.name in _id_fields():
+            values = plain_ids(values)
         if values.null_count() > cells.null_count():
             readable &= values.is_not_null() | cells.is_null()
         typed.append(values)
@@ -89,6 +91,11 @@ def check_fields(fields: pl.DataFrame, zone: tzinfo) -> tuple[pl.DataFrame, pl.S
         pl.when(pl.col(name)).then(True).alias(name) for name in frame.columns if columns()[name] is Kind.FLAG
     )
     return frame.select(cells.name for cells in frame if cells.null_count() < len(cells)), accepted
+
+
+@cache
+def _id_fields() -> set[str]:
+    return {name for fields in rules().values() for name, rule in fields.items() if rule.max_length == MAX_ID}
 
 
 @cache

@@ -2,10 +2,11 @@
 
 from datetime import UTC, datetime, tzinfo
 
+import numpy as np
 import polars as pl
 
 from ...schemas.times import EPOCH_UNITS, FIRST_YEAR, LAST_YEAR
-from ...schemas.values import MAX_ID, MAX_INTEGER, Kind
+from ...schemas.values import MAX_ID, MAX_INTEGER, WHITE_SPACE, Kind
 from .rows import DTYPES
 
 _HEX = "[0-9a-fA-F]"
@@ -67,12 +68,20 @@ def _matching(cells: pl.Series, pattern: str) -> pl.Series:
     return _where(cells.str.contains(f"^{pattern}$"), cells)
 
 
+def plain_ids(ids: pl.Series) -> pl.Series:
+    """Null for each id that is not already as Pydantic would leave it."""
+    sizes = ids.str.len_bytes()
+    if sizes.is_between(1, MAX_ID).all() and sizes.sum() == ids.str.strip_chars(WHITE_SPACE).str.len_chars().sum():
+        return ids
+    return _where(sizes.is_between(1, MAX_ID) & (ids.str.normalize("NFC").str.strip_chars(WHITE_SPACE) == ids), ids)
+
+
 def _lists(cells: pl.Series) -> pl.Series:
-    sizes = cells.drop_nulls().explode(empty_as_null=False).str.len_bytes()
-    if not sizes.null_count() and sizes.is_between(1, MAX_ID).all():
+    items = plain_ids(cells.explode(empty_as_null=False, keep_nulls=False))
+    if not items.null_count():
         return cells
-    plain = pl.element().str.len_bytes().is_between(1, MAX_ID).fill_null(False)
-    return _where(cells.list.eval(plain).list.all(), cells)
+    owners = np.repeat(np.arange(len(cells)), cells.list.len().fill_null(0).to_numpy())
+    return _where(pl.Series(np.bincount(owners[items.is_null().to_numpy()], minlength=len(cells)) == 0), cells)
 
 
 def _times(cells: pl.Series, zone: tzinfo) -> pl.Series:

@@ -1,6 +1,7 @@
 """Validating a batch of any shape: in bulk where that is quicker, and by Pydantic for whatever is left."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import UTC, tzinfo
 
 import numpy as np
@@ -37,7 +38,7 @@ def _json_lines(batch: JsonLines, zone: tzinfo) -> Validated:
     lines = Lines(batch.data)
     numbers = np.arange(batch.first_line, batch.first_line + len(lines))
     plain = list(check_lines(lines, zone))
-    doubted = ((int(numbers[row]), RawJson(lines[row])) for row in _others(plain, len(lines)) if lines[row].strip())
+    doubted = ((row, RawJson(lines[row])) for row in _others(plain, len(lines)).tolist() if lines[row].strip())
     return _together(plain, numbers, judge(doubted, batch.origin, zone))
 
 
@@ -52,7 +53,7 @@ def _table(batch: Table, zone: tzinfo) -> Validated:
     doubted = (
         {key: value for key, value in row.items() if value is not None} for row in frame[rows].iter_rows(named=True)
     )
-    return _together(plain, numbers, judge(zip(numbers[rows].tolist(), doubted, strict=True), batch.origin, zone))
+    return _together(plain, numbers, judge(zip(rows.tolist(), doubted, strict=True), batch.origin, zone))
 
 
 def _others(plain: Iterable[tuple[pl.DataFrame, Array]], count: int) -> Array:
@@ -63,8 +64,10 @@ def _others(plain: Iterable[tuple[pl.DataFrame, Array]], count: int) -> Array:
 
 
 def _together(plain: list[tuple[pl.DataFrame, Array]], numbers: Array, judged: Validated) -> Validated:
-    frames = [frame.with_columns(line=numbers[rows]) for frame, rows in plain if len(rows)]
+    """In the order of the batch's rows, which `judged` has in place of lines, because lines need not ascend."""
+    frames = [frame.with_columns(line=rows) for frame, rows in plain if len(rows)]
     if judged.frame.height or not frames:
         frames.append(judged.frame)
-    frame = frames[0] if len(frames) == 1 else pl.concat(frames, how="diagonal").sort("line", maintain_order=True)
-    return Validated(frame, judged.rejections, judged.origin)
+    frame = frames[0] if len(frames) == 1 else pl.concat(frames, how="diagonal").sort("line")
+    rejections = [replace(rejection, line=int(numbers[rejection.line])) for rejection in judged.rejections]
+    return Validated(frame.with_columns(line=numbers[frame["line"].to_numpy()]), rejections, judged.origin)

@@ -13,7 +13,7 @@ _START = "@%Y%m%dT%H%M%SZ"
 
 def client_of(session_ids: pl.Series) -> pl.Series:
     """The client that each id would belong to if it were a derived one; null if it cannot be."""
-    return session_ids.str.extract(r"(?s)^(.*)@[0-9]{8}T[0-9]{6}Z$")
+    return session_ids.str.extract(r"(?s)^(.*)@[0-9]{8}T[0-9]{6}Z(?:~[^@]*)?$")
 
 
 def assign_sessions(events: pl.DataFrame) -> pl.DataFrame:
@@ -22,21 +22,24 @@ def assign_sessions(events: pl.DataFrame) -> pl.DataFrame:
     An event joins the session that the nearest event with its `query_id` names, if that is from the same client or
     names none. Failing that, it joins the session of the query with that id. Failing that, its client's events are cut
     at 30 minutes of inactivity, and it joins the latest session in its stretch, else the next one, else a new one
-    named after the client and the stretch's start.
+    named after the client and the stretch's start. What a write key sent is derived apart from all else, so that a
+    key cannot reach another writer's session; the key's name then ends the new session's id.
     """
     dated = events.with_row_index("row").drop_nulls("timestamp").sort("timestamp", "session_id", "id_low")
-    dated = dated.select("row", "timestamp", "type", "client_id", "query_id", "session_id", found="session_id")
+    writer = pl.col("log_writer")
+    key = pl.when(writer.str.starts_with("key:")).then("~" + writer.str.slice(4)).otherwise(pl.lit(""))
+    dated = dated.select("row", "timestamp", "type", "client_id", "query_id", "session_id", found="session_id", key=key)
     named = dated.drop_nulls(["session_id", "query_id"])
     dated = _through_query(dated, named.drop_nulls("client_id"), ["client_id", "query_id"])
     dated = _through_query(dated, named.filter(pl.col("client_id").is_null()), ["query_id"])
-    pause = pl.col("timestamp").diff().over("client_id") > INACTIVITY
-    stretch = ("client_id", "stretch")
+    pause = pl.col("timestamp").diff().over("client_id", "key") > INACTIVITY
+    stretch = ("client_id", "key", "stretch")
     dated = dated.with_columns(pause=pause.fill_null(False)).with_columns(
-        stretch=pl.col("pause").cum_sum().over("client_id")
+        stretch=pl.col("pause").cum_sum().over("client_id", "key")
     )
     by_time = pl.coalesce(
         pl.col("found").forward_fill().backward_fill().over(stretch),
-        pl.col("client_id") + pl.col("timestamp").first().over(stretch).dt.strftime(_START),
+        pl.col("client_id") + pl.col("timestamp").first().over(stretch).dt.strftime(_START) + pl.col("key"),
     )
     dated = dated.with_columns(by_time=by_time)
     is_search = pl.col("type").is_in(["query", "feedback"])
@@ -49,9 +52,9 @@ def assign_sessions(events: pl.DataFrame) -> pl.DataFrame:
 
 def _through_query(events: pl.DataFrame, sources: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
     nearest = events.join_asof(
-        sources.select("timestamp", *keys, linked="session_id"),
+        sources.select("timestamp", "key", *keys, linked="session_id"),
         on="timestamp",
-        by=keys,
+        by=["key", *keys],
         strategy="nearest",
         tolerance=QUERY_REACH,
         check_sortedness=False,

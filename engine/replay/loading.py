@@ -34,7 +34,7 @@ def session_events(
     streams = keys_of(study, "session_id", session_ids)
     if not store.events.studies.get(study):
         return _arrived(store.events.of_streams(streams, _columns(extra)), arrived_by)
-    columns = _columns([*extra, "client_id"])
+    columns = _columns([*extra, "client_id", "log_writer"])
     own = store.events.of_streams(streams, columns)
     events = _arrived(_circle(store, study, own, client_of(session_ids), columns), arrived_by)
     horizon = pl.col("log_arrival").max().over(pl.coalesce("client_id", "session_id"))
@@ -63,7 +63,7 @@ def _circle(store: Store, study: str, seeds: pl.DataFrame, clients: pl.Series, c
 
 def sessions_touched(store: Store, study: str, streams: Array) -> tuple[pl.Series, Array]:
     """In a study with derived sessions: the sessions that events in these streams bear on, and their clients' keys."""
-    columns = ["position", "type", "timestamp", "id_low", "session_id", "client_id", "query_id"]
+    columns = ["position", "type", "timestamp", "id_low", "session_id", "client_id", "query_id", "log_writer"]
     seeds = store.events.of_streams(streams, columns)
     events = assign_sessions(_circle(store, study, seeds, seeds["client_id"].clear(), columns))
     return events["session_id"].unique().sort(), keys_of(study, "client_id", events["client_id"].drop_nulls().unique())

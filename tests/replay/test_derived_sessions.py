@@ -48,3 +48,12 @@ def test_a_late_event_merges_two_sessions(workspace):
     assert workspace.sessions().height == 2
     workspace.append(event("query", 25, client_id="a"))
     assert workspace.sessions().select("session_id", "events").rows() == [("a@20240101T000000Z", 3)]
+
+
+def test_a_write_key_cannot_join_another_writers_session(workspace):
+    ours = [event("query", 0, client_id="a", query_id="q"), event("click", 1, client_id="a", session_id="s")]
+    theirs = [event("query", 2, client_id="a"), event("click", 3, query_id="q", session_id="t")]
+    workspace.append(ours + [record | {"log_writer": "key:shop"} for record in theirs])
+    found = dict(workspace.sessions().select("session_id", "events").rows())
+    assert found == {"s": 2, "t": 1, "a@20240101T000200Z~shop": 1}
+    assert workspace.replay("a@20240101T000200Z~shop").query_terms == ["word2"]

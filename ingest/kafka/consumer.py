@@ -8,6 +8,7 @@ from ...engine import OstensiveError
 from ...engine.intake.append import DEFAULT_STUDY
 from ...engine.store import Store
 from .reading import FIXED, Reader
+from .relay import RELAYED, Relay
 from .settings import checked_settings
 
 WRITER = "kafka"
@@ -30,7 +31,13 @@ class Consumer:
             raise OstensiveError(str(error)) from None
         with store.opened():
             self._reader = Reader(store, connection, topic, group or None, study or DEFAULT_STUDY, WRITER)
-        self._threads = [self._reader.thread]
+            self._threads = [self._reader.thread]
+            if group:
+                relay = Relay(store, connection, topic)
+                # Left to the reader, the broker would make the topic with its default, limited retention.
+                existing = connection | {"allow_auto_create_topics": False}
+                relayed = Reader(store, existing, relay.topic, None, DEFAULT_STUDY, RELAYED)
+                self._threads += relay.thread, relayed.thread
 
     def start(self) -> None:
         for thread in self._threads:

@@ -68,13 +68,17 @@ class _Reading(ConsumerRebalanceListener):
         self._held: list[Request] = []
         self._held_bytes = 0
         self._reached: dict[int, int] = {}
-        self._unannounced: dict[int, int] = {}
+        self._stored: dict[int, int] = {}
+        self._announced: dict[int, int] = {}
         self._assignments = self._positioned = 0
         self._name = ""
 
-    # These two run on the network thread, where nothing may block.
+    # These two run on the network thread while `poll` waits, so they must not wait for the broker themselves.
     def on_partitions_revoked(self, revoked: Any) -> None:
-        pass
+        if self._reader.is_shared:
+            # The commit is sent ahead of the request to rejoin, so the next owner starts where this store ends.
+            self._settle()
+            self._announce()
 
     def on_partitions_assigned(self, assigned: Any) -> None:
         for partition in assigned:
@@ -89,20 +93,22 @@ class _Reading(ConsumerRebalanceListener):
         while not self._reader.thread.stopping.is_set():
             self._hold(self._consumer.poll(5 if self._storing else 200, HELD_MESSAGES))
             is_full = len(self._held) >= HELD_MESSAGES or self._held_bytes >= HELD_BYTES
-            if is_full or self._storing is None or self._storing.done():
-                self._hand_over()
             if self._positioned != self._assignments:
                 self._position()
                 check_at = 0.0
+            elif is_full or self._storing is None or self._storing.done():
+                self._hand_over()
+                self._announce()
             if time.monotonic() > check_at:
                 self._check()
                 check_at = time.monotonic() + CHECK_SECONDS
         self._settle()
-        if self._reader.is_shared and self._unannounced:
+        if self._stored and self._reader.is_shared:
             self._consumer.commit(self._announcement(), timeout_ms=2_000)
 
     def close(self) -> None:
         self._writer.shutdown()
+        self._held, self._storing, self._stored, self._announced = [], None, {}, {}
 
     def _hold(self, polled: Mapping[TopicPartition, list[Any]]) -> None:
         study, writer = self._reader.study, self._reader.writer
@@ -118,14 +124,12 @@ class _Reading(ConsumerRebalanceListener):
     def _hand_over(self) -> None:
         """Wait for the commit that is under way, and start the next."""
         if self._storing:
-            self._unannounced |= self._storing.result()
+            self._stored |= self._storing.result()
             self._storing, self._storing_count = None, 0
         if self._held:
             self._storing = self._writer.submit(self._commit, self._held, self._reached)
             self._storing_count = len(self._held)
             self._held, self._held_bytes, self._reached = [], 0, {}
-        if self._unannounced and self._reader.is_shared:
-            self._consumer.commit_async(self._announcement())
 
     def _settle(self) -> None:
         while self._held or self._storing:
@@ -137,12 +141,16 @@ class _Reading(ConsumerRebalanceListener):
             append_together(self._store, group, lambda: write_offsets(self._store.log, self._name, reached))
         return reached
 
+    def _announce(self) -> None:
+        if self._announced != self._stored:
+            self._announced = dict(self._stored)
+            self._consumer.commit_async(self._announcement())
+
     def _announcement(self) -> dict[TopicPartition, OffsetAndMetadata]:
         """What to tell the group, for its other servers and for Kafka's own tools."""
-        stored, self._unannounced = self._unannounced, {}
         return {
             TopicPartition(self._reader.topic, partition): OffsetAndMetadata(offset, self._store.store_id, -1)
-            for partition, offset in stored.items()
+            for partition, offset in self._stored.items()
         }
 
     def _topic_name(self) -> str:
@@ -151,6 +159,7 @@ class _Reading(ConsumerRebalanceListener):
 
     def _position(self) -> None:
         self._settle()
+        self._stored, self._announced = {}, {}
         self._positioned, partitions = self._assignments, sorted(self._consumer.assignment())
         firsts = self._consumer.beginning_offsets(partitions, ANSWER_MS) if partitions else {}
         ends = self._consumer.end_offsets(partitions, ANSWER_MS) if partitions else {}
@@ -164,32 +173,35 @@ class _Reading(ConsumerRebalanceListener):
                 if theirs and theirs.metadata != self._store.store_id:
                     offset = max(offset or 0, theirs.offset)
             if offset is not None and offset < firsts[partition]:
-                self._report_gap(partition, firsts[partition] - offset)
+                self._skip(partition, offset, firsts[partition])
             # Past the end, the broker has lost some of its log. What is read again is recognised as duplicates.
             is_there = offset is not None and firsts[partition] <= offset <= ends[partition]
-            self._consumer.seek(partition, offset if offset is not None and is_there else firsts[partition])
+            start = offset if offset is not None and is_there else firsts[partition]
+            self._consumer.seek(partition, start)
+            if start == stored.get(partition.partition):
+                self._stored[partition.partition] = start
         self._reader.partitions = [partition.partition for partition in partitions]
-        if self._positioned == self._assignments:
-            self._consumer.resume(*partitions)
+        self._consumer.resume(*partitions)
 
-    def _report_gap(self, partition: TopicPartition, count: int) -> None:
-        self._reader.missed += count
+    def _skip(self, partition: TopicPartition, offset: int, first: int) -> None:
+        self._reader.missed += first - offset
         logger.warning(
-            "Kafka deleted %d message(s) of %s, partition %d, before they were stored. Raise the topic's retention.",
-            count,
+            "Kafka deleted offsets %d to %d of %s, partition %d, before they were stored. Raise the topic's retention.",
+            offset,
+            first - 1,
             *partition,
         )
+        with self._store.opened(), self._store.writing:
+            write_offsets(self._store.log, self._name, {partition.partition: first})
 
     def _check(self) -> None:
         """Polling is silent during an outage, so ask the broker something. Its answer also gives the lag."""
         partitions = sorted(self._consumer.assignment())
         ends = self._consumer.end_offsets(partitions or [TopicPartition(self._reader.topic, 0)], ANSWER_MS)
-        if not self._positioned or self._positioned != self._assignments:
+        if not self._positioned:
             return
         if partitions and self._topic_name() != self._name:
             raise ConnectionError("the topic was deleted and made again")
         unread = sum(max(ends[each] - (self._consumer.position(each, ANSWER_MS) or 0), 0) for each in partitions)
         self._reader.lag = unread + len(self._held) + self._storing_count
         self._reader.thread.is_working()
-        if self._unannounced:
-            self._consumer.commit_async(self._announcement())

@@ -1,0 +1,1 @@
+"""Measuring rankings of documents against judgements."""

@@ -1,0 +1,1 @@
+"""Simulated searchers, whose sessions are written to the log as ordinary events."""

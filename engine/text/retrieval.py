@@ -1,0 +1,161 @@
+"""Scoring a collection's documents against weighted terms."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array
+from ..errors import OstensiveError
+from ..kernel import Kernel
+from ..specs import Registry, Spec
+from .index import Snapshot
+from .inverted import Inverted, inverted
+
+Rows = Sequence[int] | Array
+WeightedTerms = dict[int, float]
+"""Term ids of a collection's vocabulary, with their weights."""
+
+
+class Matching(NamedTuple):
+    """What a model scores from. Every term is in some document, and every weight is above 0."""
+
+    index: Inverted
+    N: int
+    terms: Array
+    weights: Array
+    n: Array
+    relevant: Array
+    not_relevant: Array
+
+
+class Hits(NamedTuple):
+    """Best first. Documents with equal scores come in the order in which they were indexed."""
+
+    rows: Array
+    scores: Array
+    total: int
+    """How many documents match, apart from those excluded."""
+
+
+retrieval_model: Registry[Array] = Registry("retrieval model")
+"""A model returns a score for every row: above 0 where it matches."""
+
+
+@retrieval_model
+def bm25(matching: Matching, k1: float = 1.2, b: float = 0.75) -> Array:
+    """The sum of weight * idf * tf (k1 + 1) / (tf + k1 (1 - b + b length / mean length)), where idf is
+    ln(1 + (N - n + 0.5) / (n + 0.5))."""
+    if b > 1:
+        raise OstensiveError(f"b in bm25 should be from 0 to 1, not {b:g}.")
+    index, n = matching.index, matching.n
+    weights = matching.weights * np.log1p((matching.N - n + 0.5) / (n + 0.5)) * (k1 + 1)
+    scores = np.zeros(len(index.live))
+    for run in index.runs:
+        starts, ends = run.ranges(matching.terms)
+        _add_saturated.sized(int(n.sum()))(
+            scores, starts, ends, weights, run.rows, run.counts, index.lengths, k1 * (1 - b), k1 * b / index.mean_length
+        )
+    return scores
+
+
+@retrieval_model
+def characteristics(matching: Matching) -> Array:
+    """The paper's model in outline: the sum of each query term's idf, tf and inverse noise, each scaled to at most 1.
+    With feedback a term keeps only those that are higher in the relevant documents than in the others."""
+    index, N = matching.index, matching.N
+    term, rows, counts = index.postings(matching.terms)
+    tf = counts.astype(np.float64)
+    share = tf / np.bincount(term, tf)[term]
+    noise = np.bincount(term, -share * np.log(share))
+    values = np.stack(
+        (
+            (np.log((N + 1) / matching.n) / np.log(N + 1))[term],
+            np.log1p(tf) / np.log1p(index.lengths[rows].astype(np.float64)),
+            (1 - noise / np.log(N + 1))[term],
+        )
+    )
+    if len(matching.relevant):
+        others = matching.not_relevant if len(matching.not_relevant) else np.setdiff1d(rows, matching.relevant)
+
+        def means(documents: Array) -> Array:
+            inside = np.isin(rows, documents)
+            sums = [np.bincount(term[inside], each[inside], len(matching.terms)) for each in values]
+            return np.array(sums) / max(len(documents), 1)
+
+        kept = means(matching.relevant) > means(others) + 1e-12
+        if kept.any():
+            values *= kept[:, term]
+    return np.bincount(rows, values.sum(axis=0) * matching.weights[term], len(index.live))
+
+
+BM25 = retrieval_model.parse("bm25")
+
+
+def search(
+    collection: Snapshot,
+    query: WeightedTerms,
+    top: int,
+    model: Spec[Array] = BM25,
+    exclude: Rows = (),
+    relevant: Rows = (),
+    not_relevant: Rows = (),
+) -> Hits:
+    """Documents are rows of the collection, and rows below 0 are ignored."""
+    terms, weights = np.fromiter(query, np.int64, len(query)), np.fromiter(query.values(), np.float64, len(query))
+    n = collection.statistics.containing.take(terms, mode="clip")
+    usable = (terms >= 0) & (n > 0) & (weights > 0)
+    if not usable.any():
+        return Hits(np.empty(0, np.int64), np.empty(0), 0)
+    index, N = inverted(collection), collection.statistics.documents
+    scores = model(
+        Matching(index, N, terms[usable], weights[usable], n[usable], _known(relevant), _known(not_relevant))
+    )
+    scores[_known(exclude)] = 0
+    rows, total = _leaders.sized(len(scores))(scores, index.live, max(min(top, len(scores)), 1))
+    rows = rows[np.argsort(-scores[rows], kind="stable")[:top]]
+    return Hits(rows, scores[rows], int(total))
+
+
+def _known(rows: Rows) -> Array:
+    found = np.asarray(rows, np.int64)
+    return found[found >= 0]
+
+
+@Kernel
+def _add_saturated(
+    scores: Array,
+    starts: Array,
+    ends: Array,
+    weights: Array,
+    rows: Array,
+    counts: Array,
+    lengths: Array,
+    fixed: float,
+    per_word: float,
+) -> None:
+    for term in range(len(weights)):
+        weight = weights[term]
+        for posting in range(starts[term], ends[term]):
+            row, tf = rows[posting], np.float64(counts[posting])
+            if row >= len(scores):
+                break
+            scores[row] += weight * tf / (tf + fixed + per_word * np.float64(lengths[row]))
+
+
+@Kernel
+def _leaders(scores: Array, live: Array, top: int) -> tuple[Array, int]:
+    """Ascending rows among which are the `top` best, and the number of matches."""
+    # Rows above a floor are collected. When the buffer is full its worse half goes, and the floor rises.
+    rows = np.empty(2 * top + 64, np.int64)
+    size, total, floor = 0, 0, 0.0
+    for row in range(len(scores)):
+        total += int((scores[row] > 0) & live[row])
+        if scores[row] > floor and live[row]:
+            rows[size] = row
+            size += 1
+            if size == len(rows):
+                best = np.argsort(-scores[rows], kind="mergesort")[:top]
+                floor, size = scores[rows[best[-1]]], top
+                rows[:top] = rows[np.sort(best)]
+    return rows[:size], total

@@ -1,7 +1,107 @@
 """Operations that read the caller's collections, topics and judgements."""
 
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, get_args
+
 from ..engine import Workspace
+from ..engine.errors import OstensiveError, unknown
+from ..engine.operations import collections as options
+from ..engine.operations.base import operation
+from ..engine.results import Result, Summary
+
+if TYPE_CHECKING:
+    import polars as pl
+
+Encoding = Annotated[str | None, "The files' text encoding, such as windows-1252. By default UTF-8."]
+Qrels = Annotated[Path | str, "The relevance judgements: TREC, SMART or BEIR qrels, or a table."]
+TOPICS = "The topics: TREC, SMART, a table, or an id and a query on each line."
 
 
 class CollectionFileOperations(Workspace):
-    pass
+    @operation(local=True, writes=True)
+    def index(
+        self,
+        files: Annotated[list[Path] | Path | str, "Files, folders, globs or zip archives; - is standard input."],
+        *,
+        collection: Annotated[str | None, "The collection. By default the study's, which is `default`."] = None,
+        study: Annotated[str | None, "Use the collection that is named after this study."] = None,
+        language: Annotated[
+            str | None, "For stop words and stemming, such as finnish or none. At first english."
+        ] = None,
+        id_field: Annotated[str | None, "The column with each document's id."] = None,
+        title_field: Annotated[str | None, "The column with its title."] = None,
+        text_field: Annotated[list[str] | None, "A column with its text. Several are joined."] = None,
+        encoding: Encoding = None,
+    ) -> Summary:
+        """Add documents to a collection: tables, TREC SGML, SMART or text files. A known id gets a new version."""
+        from ..schemas.records import Language
+        from .collections.documents import DocumentFiles, Fields
+        from .files.reading.sources import Settings
+
+        name = collection or study or "default"
+        if language is not None and language.lower() not in get_args(Language):
+            raise unknown("language", language, get_args(Language))
+        fields = Fields(id_field, title_field, tuple([text_field] if isinstance(text_field, str) else text_field or ()))
+        summary = self.append(DocumentFiles(files, name, fields, Settings(encoding=encoding)).batches())
+        if not any(summary.values()):
+            raise OstensiveError("There are no documents in these files.")
+        if summary.accepted or summary.duplicates:
+            if language is not None:
+                self.append({"type": "collection", "collection": name, "language": language.lower()})
+            self.build_index(collection=name)
+        return summary
+
+    @operation(local=True)
+    def evaluate(
+        self,
+        *,
+        qrels: Qrels,
+        run: Annotated[Path | str | None, "Evaluate this run: TREC's six columns, or a table."] = None,
+        topics: Annotated[Path | str | None, f"Evaluate a search of the collection. {TOPICS}"] = None,
+        study: options.EvaluatedStudy = None,
+        measure: options.Measures = None,
+        each: options.Each = False,
+        collection: options.Collection = None,
+        model: options.Model = "bm25",
+        encoding: Encoding = None,
+    ) -> "pl.DataFrame":
+        """Measure a run, a search for each topic, or a study's logged results against relevance judgements."""
+        from .collections.judgements import aligned, read_qrels, read_run, read_topics
+
+        judged = read_qrels(qrels, encoding)
+        return self.evaluate_frames(
+            judged,
+            run=None if run is None else read_run(run, encoding),
+            topics=None if topics is None else aligned(read_topics(topics, encoding), judged),
+            study=study,
+            measure=measure,
+            each=each,
+            collection=collection,
+            model=model,
+        )
+
+    @operation(local=True, writes=True)
+    def simulate(
+        self,
+        *,
+        topics: Annotated[Path | str, TOPICS],
+        qrels: Qrels,
+        collection: options.Collection = None,
+        study: options.NewStudy = "simulated",
+        ranker: options.Conditions = None,
+        people: options.People = 0,
+        rounds: options.Rounds = 3,
+        page: options.Page = 10,
+        policy: options.SystemPolicy = "top",
+        model: options.Model = "bm25",
+        seed: options.Seed = 1,
+        encoding: Encoding = None,
+    ) -> Result:
+        """Write a study of simulated searchers, and count the relevant documents that each ranker showed them."""
+        from .collections.judgements import aligned, read_qrels, read_topics
+
+        judged = read_qrels(qrels, encoding)
+        return self.simulate_frames(
+            aligned(read_topics(topics, encoding), judged), judged, collection=collection, study=study, ranker=ranker,
+            people=people, rounds=rounds, page=page, policy=policy, model=model, seed=seed,
+        )  # fmt: skip

@@ -15,6 +15,8 @@ from ..store.texts import versions_at
 from ..text.index import Snapshot
 from ..text.queries import spelling_of, written
 from ..text.retrieval import Rows, WeightedTerms, search
+from .evidence import RELEVANT
+from .known import Known
 from .ranking import Question, feedback_in
 from .relevant import Queries, Relevant
 from .scoring import score
@@ -43,19 +45,21 @@ def more_like(collection: Snapshot, typed: WeightedTerms, doc_ids: list[str]) ->
     return Plan(collection, reweighted(typed, added, scored), added, rows)
 
 
-def with_feedback(collection: Snapshot, typed: WeightedTerms | None, session: Replay, question: Question) -> Plan:
+def with_feedback(
+    store: Store, collection: Snapshot, typed: WeightedTerms | None, session: Replay, question: Question
+) -> Plan:
     """Without `typed`, the query is the session's own. Without a policy, terms are reweighted and none is added."""
-    [(_, feedback)] = feedback_in(session, question, lambda _: collection)
+    [(_, feedback)] = feedback_in(session, question, Known(store, collection=collection))
     if typed is None:
         typed = dict.fromkeys(feedback.queries().terms.tolist(), 1.0)
     else:
         queries = Queries(np.array([0, len(typed)]), np.array(list(typed), np.int32))
-        feedback = feedback._replace(queries=lambda: queries)
+        feedback = feedback._replace(queries=lambda: queries, tried=lambda: queries)
     scored = score(feedback, question.ranker)
     added = scored.counts.term[question.policy(scored).candidates].tolist() if question.policy else []
 
     def rows(documents: Relevant) -> Array:
-        return collection.rows_of(documents.doc_ids.gather(documents.document).to_list())
+        return collection.rows_of(documents.doc_ids.gather(documents.document[documents.source == RELEVANT]).to_list())
 
     query = reweighted(typed, added, scored)
     return Plan(collection, query, added, (), rows(feedback.relevant), rows(feedback.not_relevant()))

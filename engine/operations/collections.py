@@ -12,6 +12,18 @@ if TYPE_CHECKING:
 
 Collection = Annotated[str | None, "The collection. Needed only where there are several."]
 Model = Annotated[str, "The retrieval model: bm25, 'bm25(k1=0.9, b=0.4)' or characteristics (the paper's)."]
+EvaluatedStudy = Annotated[str | None, "Evaluate this study's logged results. A session's task is its topic."]
+Measures = Annotated[list[str] | None, "Such as P@10, R@100, 'F(beta=2)@10', AP, nDCG@10, RR, IPrec or sDCG@10."]
+Each = Annotated[bool, "Give a row for each topic or session, and not the means."]
+NewStudy = Annotated[str, "The name of the new study."]
+Conditions = Annotated[list[str] | None, "A ranker, which gets a condition of its own. By default f4 and f4po."]
+People = Annotated[int, "How many fallible people. With 0, an ideal searcher does each topic in each condition."]
+Rounds = Annotated[int, "The most searches in a session."]
+Page = Annotated[int, "How many unseen documents each search shows."]
+SystemPolicy = Annotated[str, "Which terms the system adds: 'top(k=10)' or per_document."]
+Seed = Annotated[int, "The same seed gives the same sessions."]
+_TOPICS = "Columns `topic`, `query` and optionally `description`."
+_QRELS = "Columns `topic`, `doc_id` and `grade`."
 
 
 class CollectionOperations(Operations):
@@ -37,7 +49,7 @@ class CollectionOperations(Operations):
 
         replay = None if session is None else find_session(self._store, session, study)
         name = replay.names["collection"][0] if replay and not collection else one_collection(self._store, collection)
-        return current_documents(self._store, name, [doc_ids] if isinstance(doc_ids, str) else doc_ids, replay)
+        return current_documents(self._store, name, _several(doc_ids), replay)
 
     @operation(command=False)
     def build_index(self, *, collection: Collection = None) -> None:
@@ -80,34 +92,66 @@ class CollectionOperations(Operations):
         if session is None:
             snapshot = snapshot_of(store, collection, revision)
             typed = parse_query(snapshot, query or "")
-            plan = more_like(snapshot, typed, like) if like else Plan(snapshot, typed)
+            plan = more_like(snapshot, typed, _several(like)) if like else Plan(snapshot, typed)
         elif like:
             raise OstensiveError("--like and --session each say which documents are relevant, so give only one.")
         else:
             replay, _ = moment_of(store, session, study, question, at, None)
             snapshot = snapshot_of(store, collection or replay.names["collection"][0], revision)
-            plan = with_feedback(snapshot, None if query is None else parse_query(snapshot, query), replay, question)
-        return results_of(store, plan, scoring, top, skip, exclude or [])
+            typed = None if query is None else parse_query(snapshot, query)
+            plan = with_feedback(store, snapshot, typed, replay, question)
+        return results_of(store, plan, scoring, top, skip, _several(exclude))
+
+    @operation(command=False)
+    def evaluate_frames(
+        self,
+        qrels: Annotated["pl.DataFrame", _QRELS],
+        *,
+        run: Annotated["pl.DataFrame | None", "Columns `topic`, `doc_id` and `score`."] = None,
+        topics: Annotated["pl.DataFrame | None", _TOPICS] = None,
+        study: EvaluatedStudy = None,
+        measure: Measures = None,
+        each: Each = False,
+        collection: Collection = None,
+        model: Model = "bm25",
+    ) -> "pl.DataFrame":
+        """As `evaluate`, given frames in place of files."""
+        from ..evaluation.requests import LIST_MEASURES, SESSION_MEASURES, of_run, of_study, of_topics, parsed
+        from ..text.catalogue import snapshot_of
+        from ..text.retrieval import retrieval_model
+
+        if sum(given is not None for given in (run, topics, study)) > 1:
+            raise OstensiveError("Evaluate one thing at a time: --run, --topics or --study.")
+        if run is not None:
+            return of_run(run, qrels, parsed(_several(measure), LIST_MEASURES), each)
+        if topics is not None:
+            measures, scoring = parsed(_several(measure), LIST_MEASURES), retrieval_model.parse(model)
+            return of_topics(snapshot_of(self._store, collection), topics, scoring, qrels, measures, each)
+        return of_study(self._store, study, qrels, parsed(_several(measure), SESSION_MEASURES), each)
 
     @operation(command=False, writes=True)
-    def simulate_searchers(
+    def simulate_frames(
         self,
-        topics: Annotated["pl.DataFrame", "Columns `topic`, `query` and optionally `description`."],
-        qrels: Annotated["pl.DataFrame", "Columns `topic`, `doc_id` and `grade`."],
+        topics: Annotated["pl.DataFrame", _TOPICS],
+        qrels: Annotated["pl.DataFrame", _QRELS],
         *,
         collection: Collection = None,
-        study: Annotated[str, "The new study's name."] = "simulated",
-        rankers: Annotated[list[str] | None, "One condition for each. By default f4 and f4po."] = None,
-        people: Annotated[int, "How many fallible people. With 0, an ideal searcher does every topic."] = 0,
-        rounds: Annotated[int, "The most searches in a session."] = 3,
-        page: Annotated[int, "Unseen documents shown by each search."] = 10,
-        policy: Annotated[str, "Which terms the system adds."] = "top",
+        study: NewStudy = "simulated",
+        ranker: Conditions = None,
+        people: People = 0,
+        rounds: Rounds = 3,
+        page: Page = 10,
+        policy: SystemPolicy = "top",
         model: Model = "bm25",
-        seed: Annotated[int, "The same seed gives the same sessions."] = 1,
+        seed: Seed = 1,
     ) -> Result:
-        """Write a study of simulated sessions, given topics and judgements as frames."""
+        """As `simulate`, given frames in place of files."""
         from ..simulation.design import Design
         from ..simulation.study import simulate
 
-        design = Design.parse(study, rankers or ["f4", "f4po"], people, rounds, page, policy, model, seed)
+        design = Design.parse(study, _several(ranker) or ["f4", "f4po"], people, rounds, page, policy, model, seed)
         return simulate(self._store, collection, topics, qrels, design)
+
+
+def _several(given: list[str] | str | None) -> list[str]:
+    return [given] if isinstance(given, str) else list(map(str, [] if given is None else given))

@@ -68,7 +68,9 @@ class Person:
             terms = advice.scored.counts.term[advice.scored.best(SUGGESTIONS, new=True).candidates].tolist()
             if terms:
                 words = [spelling_of(session.task.collection, term) for term in terms]
-                session.log("terms_suggested", self._takes(3), terms=words, ranker=session.condition, basis=advice.basis)
+                session.log(
+                    "terms_suggested", self._takes(3), terms=words, ranker=session.condition, basis=advice.basis
+                )
                 self._offered += map(self._worth, terms)
                 self._expand(terms, session.expansion(advice))
             if not terms or self._chance.random() < 0.4:

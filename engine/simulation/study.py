@@ -5,11 +5,11 @@ from datetime import UTC, datetime, timedelta
 from itertools import count, islice
 from random import Random
 
-import numpy as np
 import polars as pl
 
 from ..errors import OstensiveError
 from ..feedback.basis import bases_of
+from ..feedback.known import Known
 from ..feedback.ranking import feedback_in
 from ..feedback.scoring import score
 from ..intake.append import append
@@ -101,10 +101,12 @@ def _advice(store: Store, design: Design, waiting: list[Session]) -> Iterator[tu
     for condition, question in design.conditions.items():
         if not (sessions := {session.id: session for session in waiting if session.condition == condition}):
             continue
-        collection = waiting[0].task.collection
-        replay = replay_of(store, session_events(store, design.study, pl.Series(list(sessions))))
-        bases = bases_of(replay, np.full(len(replay), collection.statistics.revision))
-        [(_, feedback)] = feedback_in(replay, question, lambda _, collection=collection: collection)
+        replay = replay_of(store, session_events(store, design.study, pl.Series(list(sessions)), question.columns))
+        [(places, feedback)] = feedback_in(replay, question, Known(store, collection=waiting[0].task.collection))
+        if not design.people:
+            # It was the system that took its own terms out, so it may choose them again.
+            feedback = feedback._replace(tried=feedback.queries)
+        bases = bases_of(replay, places, feedback)
         for place, session_id in enumerate(replay.names["session_id"]):
             yield sessions[session_id], Advice(score(feedback, question.ranker, place, place + 1), str(bases[place]))
 

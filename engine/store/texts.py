@@ -20,4 +20,8 @@ def versions_at(store: "Store", collection: str, revisions: Array, columns: list
 
 
 def document_counts(store: "Store") -> dict[str, int]:
-    return dict(store.log.run("SELECT collection, count(DISTINCT doc_key) FILTER (doc_id IS NOT NULL) FROM documents GROUP BY 1"))
+    return dict(
+        store.log.run(
+            "SELECT collection, count(DISTINCT doc_key) FILTER (doc_id IS NOT NULL) FROM documents GROUP BY 1"
+        )
+    )

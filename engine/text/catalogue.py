@@ -44,7 +44,7 @@ def collection_rows(store: Store) -> pl.DataFrame:
 
 def current_documents(store: Store, collection: str, doc_ids: list[str], session: Replay | None) -> pl.DataFrame:
     """One row for each id. A text that the session saw stands in for the collection's."""
-    wanted = pl.DataFrame({"doc_id": [str(doc_id) for doc_id in doc_ids]}, {"doc_id": pl.String})
+    wanted = pl.DataFrame({"doc_id": doc_ids}, {"doc_id": pl.String})
     keys = wanted.with_columns(key=document_key(pl.lit(collection), pl.col("doc_id")))["key"].to_numpy()
     found = store.documents.current(np.unique(keys))
     if session is not None:

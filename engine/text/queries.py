@@ -44,5 +44,7 @@ def spelling_of(collection: Snapshot, term: int) -> str | None:
 
 def written(collection: Snapshot, query: WeightedTerms) -> str:
     """The terms that can match, as a query that could be typed."""
-    words = ((spelling_of(collection, term), f"^{weight:.3f}".rstrip("0").rstrip(".")) for term, weight in query.items())
+    words = (
+        (spelling_of(collection, term), f"^{weight:.3f}".rstrip("0").rstrip(".")) for term, weight in query.items()
+    )
     return " ".join(word + ("" if weight == "^1" else weight) for word, weight in words if word)

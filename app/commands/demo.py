@@ -1,0 +1,28 @@
+"""`ostensive demo`."""
+
+import signal
+import sys
+import tempfile
+from contextlib import nullcontext
+
+import click
+
+from ..output import say
+
+
+@click.command("demo")
+@click.option("--data", metavar="DIR", help="Keep the demo in this new directory. By default it is deleted at the end.")
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option("--port", type=click.IntRange(0, 65535), help="The port. By default the first free one from 8000.")
+@click.option("--browser/--no-browser", default=None, help="Open the dashboard. By default only from a terminal.")
+def command(data: str | None, host: str, port: int | None, browser: bool | None) -> None:
+    """Load a simulated study and serve it, apart from your own data."""
+    from ..demo.loading import load_demo
+    from ..demo.serving import serve_demo
+
+    # Otherwise being stopped while loading would leave the temporary directory behind.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    with nullcontext(data) if data else tempfile.TemporaryDirectory(prefix="ostensive-demo-") as directory:
+        say("Loading the demo. Its searchers are simulated, and its articles and judgements are a model's work.")
+        load_demo(directory)
+        serve_demo(directory, host, port, browser)

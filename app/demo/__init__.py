@@ -1,0 +1,1 @@
+"""The demo: a bundled collection, and a simulated study of it."""

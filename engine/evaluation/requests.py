@@ -1,0 +1,126 @@
+"""Evaluating a run, our own search for some topics, or the result lists of a study's sessions."""
+
+import numpy as np
+import polars as pl
+
+from ..arrays import Array
+from ..errors import OstensiveError
+from ..notes import note
+from ..replay.codes import PAGE
+from ..replay.finding import one_study
+from ..replay.loading import each_replay
+from ..replay.replay import Replay, gather
+from ..specs import Spec
+from ..store import Store
+from ..text.index import Snapshot
+from ..text.queries import parse_query
+from ..text.retrieval import search
+from .judgements import checked_qrels, checked_topics
+from .measures import Measure, lists_of, measured
+
+DEPTH = 1_000
+LIST_MEASURES = ("P@10", "R@100", "F@10", "AP", "nDCG@10")
+SESSION_MEASURES = ("P@10", "nDCG@10", "sDCG@10")
+
+
+def parsed(measures: list[str] | None, default: tuple[str, ...]) -> list[Measure]:
+    return list(dict.fromkeys(map(Measure.parse, measures or default)))
+
+
+def of_run(run: pl.DataFrame, qrels: pl.DataFrame, measures: list[Measure], each: bool) -> pl.DataFrame:
+    lists, judged = lists_of(run), checked_qrels(qrels).select("topic").unique(maintain_order=True)
+    missing = judged.join(lists, "topic", "anti", maintain_order="left")
+    if 0 < missing.height < judged.height:
+        note(f"{missing.height:,} judged topic(s) are not in the run, and count as 0.")
+        lists = pl.concat([lists, missing], how="diagonal")
+    return _by_topic(lists, qrels, measures, each)
+
+
+def of_topics(
+    collection: Snapshot,
+    topics: pl.DataFrame,
+    model: Spec[Array],
+    qrels: pl.DataFrame,
+    measures: list[Measure],
+    each: bool,
+) -> pl.DataFrame:
+    topics, doc_ids = checked_topics(topics), collection.index.doc_ids
+    depth = max(DEPTH, *(measure.cutoff or 0 for measure in measures))
+    found = (search(collection, parse_query(collection, query), depth, model).rows for query in topics["query"])
+    results = pl.Series([[doc_ids[row] for row in rows.tolist()] for rows in found], dtype=pl.List(pl.String))
+    return _by_topic(topics.select("topic", results=results), qrels, measures, each)
+
+
+def _by_topic(lists: pl.DataFrame, qrels: pl.DataFrame, measures: list[Measure], each: bool) -> pl.DataFrame:
+    values = measured(lists, qrels, measures)
+    _check_judged(lists, values, qrels, "topic")
+    if each:
+        return values
+    means = values.drop("topic").mean().unpivot(variable_name="measure", value_name="mean")
+    return means.with_columns(topics=values.height)
+
+
+def _check_judged(given: pl.DataFrame, judged: pl.DataFrame, qrels: pl.DataFrame, unit: str) -> None:
+    if not judged.height:
+        ours, theirs = (
+            ", ".join(frame["topic"].cast(pl.String).drop_nulls().unique(maintain_order=True).head(3)) or "none"
+            for frame in (given, qrels)
+        )
+        raise OstensiveError(f"Nothing matches a topic of the qrels, which has ids such as {theirs}. Here: {ours}.")
+    if left_out := given[unit].n_unique() - judged[unit].n_unique():
+        note(f"{left_out:,} {unit.removesuffix('_id')}(s) were left out, because the qrels do not judge their topic.")
+
+
+def of_study(store: Store, study: str | None, qrels: pl.DataFrame, measures: list[Measure], each: bool) -> pl.DataFrame:
+    """A session's topic is its task. Its value is the mean over its searches whose results were logged."""
+    streams = store.events.streams(one_study(store, study), 0, store.last_position)
+    columns = ("results", "first_rank", "task", "user_id", "condition", "practice", "simulated")
+    lists = pl.concat(part for part, _ in each_replay(store, streams, _logged_lists, columns))
+    if not lists.height:
+        raise OstensiveError("No search in this study logged its results, so there is nothing to evaluate.")
+    values = measured(lists, qrels, measures)
+    _check_judged(lists, values, qrels, "session_id")
+    names, summed = values.columns[lists.width - 1 :], [str(measure) for measure in measures if measure.is_summed]
+    sessions = values.group_by("session_id", "user_id", "condition", "topic", "simulated").agg(
+        pl.len().alias("searches"), *(pl.sum(name) if name in summed else pl.mean(name) for name in names)
+    )
+    if each:
+        return sessions.rename({"topic": "task"}).sort("session_id")
+    means = sessions.group_by("condition", "simulated").agg(pl.len().alias("sessions"), pl.mean(*names))
+    return means.sort("condition")
+
+
+def _logged_lists(replay: Replay) -> pl.DataFrame:
+    searches, events = replay.searches, replay.events
+    logged = searches.results_rows >= 0
+    rows = searches.rows[logged]
+    sessions = replay.names.select(
+        "session_id", replay.first("user_id"), replay.first("condition"), topic=replay.first("task"),
+        simulated=replay.first("simulated").fill_null(False), practice=replay.first("practice").fill_null(False),
+    )  # fmt: skip
+    lists = sessions[replay.sessions[rows]].with_columns(
+        search=replay.search_numbers[rows], results=gather(events["results"], searches.results_rows[logged])
+    )
+    return _with_pages(replay, lists, rows).filter(~pl.col("practice")).drop("practice")
+
+
+def _with_pages(replay: Replay, lists: pl.DataFrame, rows: Array) -> pl.DataFrame:
+    """Further pages go at their ranks in the search that they name, or else in the latest."""
+    pages = np.flatnonzero(replay.kinds == PAGE)
+    if not len(pages):
+        return lists
+    sessions, numbers = replay.sessions.tolist(), replay.search_numbers.tolist()
+    results, query_ids = lists["results"].to_list(), replay.events["query_id"].to_list()
+    by_number = {(sessions[row], numbers[row]): results[place] for place, row in enumerate(rows.tolist())}
+    by_id = {
+        (sessions[row], query_ids[row]): results[place] for place, row in enumerate(rows.tolist()) if query_ids[row]
+    }
+    for row, (first, page) in zip(
+        pages.tolist(), replay.events.select("first_rank", "results")[pages].iter_rows(), strict=True
+    ):
+        ranked = by_id.get((sessions[row], query_ids[row]), by_number.get((sessions[row], numbers[row])))
+        if ranked is not None and first <= DEPTH:
+            # Ranks that no page showed are filled with ids that no document can have.
+            ranked += [f"\x1f{rank}" for rank in range(len(ranked) + 1, first)]
+            ranked[first - 1 : first - 1 + len(page)] = page
+    return lists.with_columns(results=pl.Series(results, dtype=pl.List(pl.String)))

@@ -1,0 +1,1 @@
+"""Reading test collections and thesauri: documents, topics, qrels and runs."""

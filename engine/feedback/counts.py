@@ -8,6 +8,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..text.index import Index, Snapshot
+from ..text.statistics import Statistics
 from .postings import gathered, matched, summed
 from .relevant import Feedback
 
@@ -27,16 +28,16 @@ class lazy(Generic[Value]):
         return value
 
 
-_occurrences: WeakKeyDictionary[Index, tuple[int, Array, float]] = WeakKeyDictionary()
+_occurrences: WeakKeyDictionary[Index, tuple[Statistics, Array, float]] = WeakKeyDictionary()
 
 
 def _occurrences_in(collection: Snapshot) -> tuple[Array, float]:
     """By term and in all. It takes a pass over the vocabulary, so the latest answer is kept."""
     statistics, held = collection.statistics, _occurrences.get(collection.index)
-    if held is None or held[0] != statistics.revision:
+    if held is None or held[0] is not statistics:
         counts = statistics.word_counts[:-1]
         by_term = np.bincount(collection.index.vocabulary.term_of.values[: len(counts)], counts)
-        held = _occurrences[collection.index] = (statistics.revision, np.append(by_term, 0.0), float(counts.sum()))
+        held = _occurrences[collection.index] = (statistics, np.append(by_term, 0.0), float(counts.sum()))
     return held[1:]
 
 

@@ -39,6 +39,9 @@ class Scored(NamedTuple):
 
 def score(feedback: Feedback, ranker: Spec, first: int = 0, last: int = 1) -> Scored:
     """Score the candidates of sessions `first` up to `last`."""
-    counts = Counts(feedback, first, last)
+    return scores_of(Counts(feedback, first, last), ranker)
+
+
+def scores_of(counts: Counts, ranker: Spec) -> Scored:
     scores = ranker(counts)
     return Scored(counts, scores if isinstance(scores, dict) else {"score": scores})

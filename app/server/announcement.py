@@ -10,6 +10,8 @@ from ...engine import OstensiveError
 
 SERVER_FILE, SERVER_LOCK = "server.json", "server.lock"
 
+_served_here: set[Path] = set()
+
 
 class Address(NamedTuple):
     url: str
@@ -17,6 +19,9 @@ class Address(NamedTuple):
 
 
 def running_server(directory: Path) -> Address | None:
+    """The server that owns the directory, unless that is this process."""
+    if directory in _served_here:
+        return None
     try:
         address = Address(**json.loads((directory / SERVER_FILE).read_bytes()))
     except (OSError, ValueError, TypeError):
@@ -46,10 +51,12 @@ def claimed(directory: Path) -> Iterator[None]:
     except OSError as error:
         raise OstensiveError(f"{directory} cannot be used as a data directory: {error.strerror}.") from error
     try:
-        withdraw(directory)
+        (directory / SERVER_FILE).unlink(missing_ok=True)
+        _served_here.add(directory)
         yield
     finally:
-        withdraw(directory)
+        _served_here.discard(directory)
+        (directory / SERVER_FILE).unlink(missing_ok=True)
         lock.release()
 
 
@@ -57,7 +64,3 @@ def announce(directory: Path, address: Address) -> None:
     from ...ingest.http.keyring import write_private
 
     write_private(directory / SERVER_FILE, json.dumps(address._asdict()))
-
-
-def withdraw(directory: Path) -> None:
-    (directory / SERVER_FILE).unlink(missing_ok=True)

@@ -20,7 +20,7 @@ from ...ingest.http.service import Service, modules_of
 from . import routes as app_routes
 from .signin import SignedIn
 
-_CROSS_ORIGIN = ("/api/", "/ubi_")
+_CROSS_ORIGIN = ("/api/", "/ubi_", "/ubi/", "/ostensive.js")
 
 
 def application(service: Service) -> ASGIApp:
@@ -51,8 +51,10 @@ def application(service: Service) -> ASGIApp:
 
     async def api(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["method"] == "POST" and (endpoint := service.direct.get(scope["path"])):
-            return await (await endpoint(Request(scope, receive)))(scope, receive, send)
-        await app(scope, receive, send)
+            response = await endpoint(Request(scope, receive))
+            await response(scope, receive, send)
+        else:
+            await app(scope, receive, send)
 
     # Any page may call the API, which goes by keys and never by cookies.
     shared = CORSMiddleware(

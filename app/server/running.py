@@ -23,6 +23,7 @@ from ..connection import Connection
 from ..output import say
 from .announcement import Address, announce, claimed
 from .application import application
+from .upkeep import upkeep
 
 DEFAULT_PORT = 8000
 SHUTDOWN_SECONDS = 15
@@ -59,7 +60,7 @@ def serve(
             timeout_graceful_shutdown=SHUTDOWN_SECONDS,
         )
         server = _Server(config, lambda: ready(_greet(service, url)))
-        for companion in companions:
+        for companion in (*companions, upkeep):
             stack.enter_context(companion(service))
         announce(workspace.directory, Address(url, service.local_token))
         server.run([listener])

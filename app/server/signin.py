@@ -42,7 +42,8 @@ class SignedIn:
         connection = HTTPConnection(scope)
         if scope["type"] == "websocket":
             allowed = self._is_signed_in(connection) and _is_own_origin(connection)
-            return await (self._app if allowed else WebSocketClose(1008))(scope, receive, send)
+            await (self._app if allowed else WebSocketClose(1008))(scope, receive, send)
+            return
 
         async def with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":

@@ -1,12 +1,15 @@
 """What the holder of a write key may add: events, in its own study, to sessions that it opened."""
 
+import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 import polars as pl
 
 from ...schemas.records import RECORDS, Event
 from ..arrays import Array
+from ..keys import keys_of
 from ..store import Store
 from ..store.writers import first_writers
 
@@ -14,7 +17,7 @@ KEY_PREFIX = "key:"
 KEPT_OPENERS = 200_000
 
 _EVENTS = frozenset(name for name, model in RECORDS.items() if issubclass(model, Event))
-_DERIVED_ID = r"@[0-9]{8}T[0-9]{6}Z(?:~[^@]*)?$"
+_DERIVED_ID = r"@[0-9]{8}T[0-9]{6}Z(~[^@]*)?$"
 
 
 def key_writer(name: str) -> str:
@@ -100,3 +103,19 @@ class Openers:
         if len(self._known) > KEPT_OPENERS:
             self._known = {}
         self._known.update(openers)
+
+
+def openers_of(store: Store) -> Openers:
+    return store.kept("session openers", Openers)
+
+
+@lru_cache(maxsize=4096)
+def _stream(study: str, session_id: str) -> Array:
+    return keys_of(study, "session_id", pl.Series([session_id]))
+
+
+def opened_by(store: Store, writer: str, study: str, session_id: str) -> bool:
+    """Whether this session, if there is one, belongs to this confined writer."""
+    if derived := re.search(_DERIVED_ID.replace("$", r"\Z"), session_id):
+        return derived[1] == "~" + writer.removeprefix(KEY_PREFIX)
+    return list(openers_of(store).of(store, _stream(study, session_id)).values()) == [writer]

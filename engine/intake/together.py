@@ -17,7 +17,7 @@ from .activity import activity_of
 from .append import DEFAULT_STUDY, Prepared, conflicts_of, prepare
 from .batch import JsonLines, Records
 from .commit import commit, rejection_rows
-from .confinement import Openers, is_confined, overreaching
+from .confinement import Openers, is_confined, openers_of, overreaching
 from .duplicates import sift
 from .identity import Repeats
 from .rows import RawJson, Rejection, Validated, as_sent
@@ -132,7 +132,7 @@ def append_together(
     accepted, duplicates = np.zeros((2, len(group.requests)), np.int64)
     with store.writing:
         started = time.perf_counter()
-        openers = store.kept("session openers", Openers)
+        openers = openers_of(store)
         if events is not None and any(is_confined(request.writer) for request in group.requests):
             rows = openers.trespassing(store, events, group.request_of(events), [r.writer for r in group.requests])
             rejections += [group.refusal(events["line"][int(row)], *Openers.REFUSAL) for row in rows]

@@ -3,6 +3,7 @@
 import atexit
 import shutil
 import threading
+import time
 import weakref
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
@@ -23,6 +24,7 @@ from .rejected import Rejected
 
 LOG_FILE, DERIVED_FILE = "log.duckdb", "derived.duckdb"
 LINGER_SECONDS = 0.5
+LOOK_SECONDS = 0.1
 
 Kept = TypeVar("Kept")
 
@@ -62,6 +64,7 @@ class Store:
         self._users: dict[int, int] = {}
         self._alone: int | None = None
         self._is_open = False
+        self._looked = 0.0
         self._timer: threading.Timer | None = None
         self._owner = FileLock(directory / "owner.lock", thread_local=False)
         # Whoever waits for the store holds this, which tells a lingering owner to let go at once.
@@ -90,6 +93,11 @@ class Store:
                     self._timer = threading.Timer(LINGER_SECONDS, self.release)
                     self._timer.daemon = True
                     self._timer.start()
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether any thread of this process has work under way."""
+        return bool(self._users)
 
     @contextmanager
     def alone(self) -> Iterator[None]:
@@ -136,6 +144,10 @@ class Store:
                 self._owner.release()
 
     def _is_wanted(self) -> bool:
+        # Taking a file lock costs as much as a small operation, so it is not done for each.
+        if time.monotonic() - self._looked < LOOK_SECONDS:
+            return False
+        self._looked = time.monotonic()
         try:
             with self._next_in_line.acquire(blocking=False):
                 return False

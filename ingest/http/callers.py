@@ -17,6 +17,7 @@ class Caller(NamedTuple):
 
 
 ADMIN = Caller("admin", "default", admin=True, suggestions=True)
+NEEDS_ADMIN = "This needs the admin key. A write key cannot read, change a collection or delete."
 
 
 class Refused(Exception):

@@ -26,7 +26,7 @@ _INLINE_BYTES = 256_000
 
 def add_intake(app: FastAPI, service: Service, path: str, read: Reader, summary: str, body: dict[str, Any]) -> None:
     """Accept records at `path` from any credential, within the limits. `body` is the JSON Schema for the docs."""
-    origin = f"POST {path}"
+    origin = f"POST {path}"  # The template, since a path may hold a key.
 
     async def endpoint(request: Request) -> Response:
         try:
@@ -34,10 +34,8 @@ def add_intake(app: FastAPI, service: Service, path: str, read: Reader, summary:
             study = _study(request, caller)
             with service.room.share() as share:
                 data = await read_body(request, share)
-                if len(data) < _INLINE_BYTES:
-                    batch = _batch(read, data, origin)
-                else:
-                    batch = await run_in_threadpool(_batch, read, data, origin)
+                is_small = len(data) < _INLINE_BYTES
+                batch = within_limit(read(data, origin) if is_small else await run_in_threadpool(read, data, origin))
                 committed = service.committer.submit(together.Request(batch, study, caller.writer), share.size)
                 try:
                     return answer(await committed)
@@ -49,11 +47,13 @@ def add_intake(app: FastAPI, service: Service, path: str, read: Reader, summary:
         except ClientDisconnect:
             return Response(status_code=400)
 
-    service.direct[path] = endpoint
+    if "{" not in path:
+        service.direct[path] = endpoint
     documented = {
         "requestBody": {"required": True, "content": {"application/json": {"schema": body}}},
         "parameters": [
-            {"name": name, "in": "query", "schema": {"type": "string"}, "description": description}
+            {"name": name, "schema": {"type": "string"}, "description": description}
+            | ({"in": "path", "required": True} if f"{{{name}}}" in path else {"in": "query"})
             for name, description in (
                 ("key", "A write key, for senders that cannot set a header."),
                 ("study", "With the admin key, the study of records that name none."),
@@ -75,8 +75,7 @@ def _study(request: Request, caller: Caller) -> str:
     return named or caller.study
 
 
-def _batch(read: Reader, data: bytes, origin: str) -> JsonLines | Records:
-    batch = read(data, origin)
+def within_limit(batch: JsonLines | Records) -> JsonLines | Records:
     if (len(batch.items) if isinstance(batch, Records) else batch.data.count(b"\n") + 1) > MAX_RECORDS:
         raise Refused(413, f"A request may hold {MAX_RECORDS:,} records. Send them in parts.")
     return batch

@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable
 from functools import cached_property
 from types import ModuleType
 
+from anyio import CapacityLimiter
 from starlette.requests import HTTPConnection, Request
 from starlette.responses import Response
 
@@ -14,10 +15,10 @@ from ...engine import Workspace
 from ...engine.intake.activity import activity_of
 from ...engine.store import Store
 from . import credentials
-from .callers import Caller, Refused
+from .callers import NEEDS_ADMIN, Caller, Refused
 from .commits import Committer
 from .keyring import Keyring
-from .limits import DEFAULT_RATE, Rates, Room
+from .limits import ANALYSES_AT_ONCE, DEFAULT_RATE, SUGGESTIONS_AT_ONCE, Rates, Room
 
 
 def modules_of(package: ModuleType) -> list[ModuleType]:
@@ -36,6 +37,9 @@ class Service:
         self.room = Room()
         self.direct: dict[str, Callable[[Request], Awaitable[Response]]] = {}
         """The endpoints, by path, that take a POST without passing through the framework's routing."""
+        self.analyses = CapacityLimiter(ANALYSES_AT_ONCE)
+        self.suggestions = CapacityLimiter(SUGGESTIONS_AT_ONCE)
+        """Threads of their own, so that a searcher never waits behind an analyst."""
         self._rate = rate
         self._rates = Rates()
 
@@ -50,7 +54,7 @@ class Service:
         """Whoever the request's credential stands for, if they are within their rate."""
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         in_url = scheme.lower() != "bearer"
-        token = (request.query_params.get("key", "") if in_url else token).strip()
+        token = (request.path_params.get("key") or request.query_params.get("key", "") if in_url else token).strip()
         if not token:
             raise Refused(401, "This needs a key, as `Authorization: Bearer KEY`. `ostensive keys list` shows them.")
         if (caller := self.identify(token)) is None:
@@ -63,4 +67,4 @@ class Service:
 
     def require_admin(self, request: HTTPConnection) -> None:
         if not self.caller(request).admin:
-            raise Refused(403, "This needs the admin key. A write key cannot read, change a collection or delete.")
+            raise Refused(403, NEEDS_ADMIN)

@@ -1,0 +1,33 @@
+"""Compiling the kernels before anyone waits for them. Run as a program, it fills Numba's cache on disk."""
+
+import os
+import tempfile
+
+from ...engine import Workspace
+from ...engine.kernel import KERNELS
+from ...engine.notes import listening
+
+_SESSION = [
+    {"type": "query", "text": "river boats", "results": ["a"]},
+    {"type": "judgement", "doc_id": "a", "grade": 10},
+    {"type": "term_added", "term": "harbour"},
+]
+
+
+def warm() -> None:
+    """Numba compiles a kernel for the types of its first call, so a small session is taken through all of them."""
+    events = [event | {"session_id": "s", "timestamp": 1_700_000_000 + 60 * n} for n, event in enumerate(_SESSION)]
+    for compiled in (False, True):
+        # The first round imports the modules that have kernels.
+        for kernel in KERNELS if compiled else ():
+            kernel.compiled()
+        with tempfile.TemporaryDirectory() as scratch, Workspace(scratch) as workspace, listening(lambda _: None):
+            workspace.append([{"type": "document", "doc_id": "a", "text": "River boats in a harbour."}, *events])
+            workspace.terms("s")
+            workspace.terms(all=True)
+
+
+if __name__ == "__main__":
+    if hasattr(os, "nice"):
+        os.nice(19)
+    warm()

@@ -29,6 +29,7 @@ def _setting(flag: str, **details: Any) -> Callable[[Any], Any]:
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="A file of settings for the Kafka consumer, such as SASL and TLS.",
 )
+@click.option("--study", help="The study of Kafka records that name none. By default `default`.")
 def command(
     data: str | None,
     host: str,
@@ -38,10 +39,11 @@ def command(
     topic: str,
     group: str | None,
     kafka_settings: Path | None,
+    study: str | None,
 ) -> None:
     """Serve the HTTP API and the dashboard, and consume a Kafka topic."""
     source = click.get_current_context().get_parameter_source
-    for name in () if kafka else ("topic", "group", "kafka_settings"):
+    for name in () if kafka else ("topic", "group", "kafka_settings", "study"):
         if source(name) is click.core.ParameterSource.COMMANDLINE:
             raise click.UsageError(f"--{name.replace('_', '-')} needs --kafka HOST:PORT.")
     directory = directory_of(data)
@@ -52,5 +54,7 @@ def command(
     if kafka:
         from ..server.consuming import consuming
 
-        companions.append(partial(consuming, servers=kafka, topic=topic, group=group, settings=kafka_settings))
+        companions.append(
+            partial(consuming, servers=kafka, topic=topic, group=group, settings=kafka_settings, study=study)
+        )
     serve(directory, host, port, rate=rate or DEFAULT_RATE, companions=companions)

@@ -9,8 +9,10 @@ from ...ingest.kafka.consumer import Consumer
 
 
 @contextmanager
-def consuming(service: Service, servers: str, topic: str, group: str | None, settings: Path | None) -> Iterator[None]:
-    consumer = Consumer(service.store, servers, topic, group, settings)
+def consuming(
+    service: Service, servers: str, topic: str, group: str | None, settings: Path | None, study: str | None
+) -> Iterator[None]:
+    consumer = Consumer(service.store, servers, topic, group, settings, study)
     service.activity.sources["kafka"] = consumer.health
     consumer.start()
     try:

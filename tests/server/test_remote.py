@@ -95,7 +95,9 @@ def test_a_url_needs_the_admin_key(server, monkeypatch):
 @pytest.mark.parametrize("size", [1, 7, 10_000])
 def test_values_survive_any_chunking(size):
     frame = pl.DataFrame({"b": [b"\x00", None], "t": [datetime(2020, 1, 1, tzinfo=UTC), None], "l": [["x"], []]})
-    frame = frame.with_columns(e=pl.Series(["a", "b"], dtype=pl.Enum(["b", "a"])), u=pl.Series([2**64 - 1, 0], dtype=pl.UInt64))  # fmt: skip
+    frame = frame.with_columns(
+        e=pl.Series(["a", "b"], dtype=pl.Enum(["b", "a"])), u=pl.Series([2**64 - 1, 0], dtype=pl.UInt64)
+    )
     plain = {"list": ["list", 1], 2: (date(2020, 1, 2), None, b"", float("inf")), "r": range(3, 9)}
     data = b"".join(encode(Result(frame=frame, empty=frame.clear())) + encode(plain))
     first, second = messages(data[start : start + size] for start in range(0, len(data), size))

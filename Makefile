@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test check bench crashes pins
+.PHONY: demo test check bench crashes reference pins
 
 demo: .venv/.app
 	$(BIN)/ostensive demo
@@ -19,6 +19,9 @@ bench: .venv/.dev
 
 crashes: .venv/.dev
 	$(BIN)/python -m tests.streams.crashes 50
+
+reference: .venv/.dev
+	$(BIN)/python docs/generate_reference.py
 
 # Writes the pins again after a change to the dependencies in pyproject.toml.
 pins: .venv/.dev

@@ -12,6 +12,7 @@ from typing import Any, Literal, get_args, get_origin
 import click
 
 from ..engine import OstensiveError
+from ..engine.feedback import load_plugin
 from ..engine.notes import listening
 from ..engine.operations.base import OPERATIONS, Operation, Parameter
 from . import commands
@@ -56,6 +57,8 @@ def _bound(operation: Operation) -> click.Command:
     names = {parameter.name for parameter in operation.parameters}
 
     def run(data: str | None, output: str, saved_to: Path | None = None, **given: Any) -> None:
+        for path in given.pop("plugin", ()):
+            load_plugin(path)
         arguments = {
             name: list(value) if isinstance(value, tuple) else value
             for name, value in given.items()
@@ -66,6 +69,10 @@ def _bound(operation: Operation) -> click.Command:
         deliver(result, output, saved_to)
 
     parameters = [_click_parameter(parameter) for parameter in operation.parameters]
+    if {"ranker", "rankers"} & {*names, operation.name}:
+        plugin_help = "A Python file that registers rankers of your own. It runs in this process."
+        file = click.Path(exists=True, dir_okay=False)
+        parameters.append(click.Option(["--plugin"], type=file, multiple=True, help=plugin_help))
     parameters.append(click.Option(["--output"], type=click.Choice(FORMATS, False), default="table", show_default=True))
     if "to" not in names and not operation.writes:
         to_help = "Write the result to this .parquet, .csv or .json file."

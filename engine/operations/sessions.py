@@ -14,17 +14,9 @@ class SessionOperations(Operations):
     @operation()
     def studies(self) -> "pl.DataFrame":
         """List the studies, with their size and whether they are simulated."""
-        import polars as pl
+        from ..analytics.overview import studies
 
-        from ..replay.kept import kept_tables
-
-        with kept_tables(self._store) as kept:
-            sessions = kept.read("sessions", ["study", "user_id", "events", "simulated"])
-        users = pl.col("user_id").drop_nulls().n_unique()
-        totals = sessions.group_by("study").agg(
-            sessions=pl.len(), users=users, events=pl.sum("events"), simulated=pl.any("simulated")
-        )
-        return totals.sort("study")
+        return studies(self._store)
 
     @operation()
     def sessions(self, *, study: AnyStudy = None) -> "pl.DataFrame":

@@ -3,11 +3,10 @@
 import numpy as np
 
 from ..arrays import Array, offsets_of
-from ..replay.codes import PAGE
 from ..replay.replay import Replay
 from ..text.bags import Bags
 from .counts import Counts
-from .evidence import CLICKED, REFORMULATION, RELEVANT, SEEN, Evidence, listed, merged, unjudged_clicks
+from .evidence import CLICKED, REFORMULATION, RELEVANT, SEEN, Evidence, listed, merged, result_lists, unjudged_clicks
 from .relevant import ENTRY_FIELDS, Feedback, Relevant
 
 LISTS, RESULTS = 20, 20
@@ -54,13 +53,10 @@ def widened(replay: Replay, evidence: Evidence, with_clicks: bool) -> Evidence:
     if with_clicks:
         judged = np.array([used == "judgements" for used in evidence.used], bool)
         parts.append(unjudged_clicks(replay, judged * CLICK_DEGREE)._replace(source=CLICKED))
-    searches = replay.searches
-    logged, pages = searches.results_rows >= 0, np.flatnonzero(replay.kinds == PAGE)
-    rows, results_rows = np.append(searches.rows[logged], pages), np.append(searches.results_rows[logged], pages)
-    order = np.argsort(-rows)
-    sessions = -replay.sessions[rows[order]]
-    order = order[np.arange(len(order)) - np.searchsorted(sessions, sessions) < LISTS]
-    parts.append(listed(replay, rows[order], results_rows[order], RESULTS, spare_rejected=True)._replace(source=SEEN))
+    rows, results_rows = result_lists(replay)
+    sessions = -replay.sessions[rows]
+    recent = np.arange(len(rows)) - np.searchsorted(sessions, sessions) < LISTS
+    parts.append(listed(replay, rows[recent], results_rows[recent], RESULTS, spare_rejected=True)._replace(source=SEEN))
     return merged(parts)
 
 

@@ -7,6 +7,7 @@ import polars as pl
 
 from ..arrays import Array, factorize, offsets_of
 from ..errors import OstensiveError
+from ..replay.codes import PAGE
 from ..replay.replay import Replay
 from ..specs import Registry
 
@@ -94,6 +95,15 @@ def pseudo(replay: Replay, k: int = 10) -> Evidence:
     rows, results_rows = searches.rows[logged], searches.results_rows[logged]
     latest = replay.sessions[rows] != np.append(replay.sessions[rows][1:], -1)
     return listed(replay, rows[latest], results_rows[latest], k)._replace(used=["pseudo"] * len(replay))
+
+
+def result_lists(replay: Replay) -> tuple[Array, Array]:
+    """The row of each search or page that logged results, latest first, and the row that holds those."""
+    searches = replay.searches
+    logged, pages = searches.results_rows >= 0, np.flatnonzero(replay.kinds == PAGE)
+    rows, results_rows = np.append(searches.rows[logged], pages), np.append(searches.results_rows[logged], pages)
+    order = np.argsort(-rows)
+    return rows[order], results_rows[order]
 
 
 def listed(replay: Replay, rows: Array, results_rows: Array, k: int, spare_rejected: bool = False) -> Evidence:

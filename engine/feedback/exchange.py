@@ -35,7 +35,7 @@ _SCORES = {"key": pl.String, "parts": pl.List(pl.String), "values": pl.List(pl.F
 
 def own_among(arguments: dict[str, Any]) -> dict[str, Spec]:
     """The caller's rankers that these arguments name, by the text that names them."""
-    named = arguments.get("rankers") or arguments.get("ranker") or []
+    named = arguments.get("ranker") or []
     specs = {}
     for text in [named] if isinstance(named, str) else named:
         # The operation reports a mistake itself, unless only this process knows the ranker.

@@ -16,7 +16,7 @@ _TAKING_RANKERS: list[str] = []
 
 
 def with_own_rankers(method: Method) -> Method:
-    """Goes above `@operation` on one that only reads, and has a parameter `ranker` or `rankers`."""
+    """Goes above `@operation` on one that only reads, and has a parameter `ranker`."""
     _TAKING_RANKERS.append(method.__name__)
 
     @wraps(method)

@@ -11,7 +11,7 @@ from ..feedback.reformulations import reformulations_in
 from ..replay.codes import CLICK, JUDGEMENT, SNIPPET, TERM_ADDED
 from ..replay.replay import Replay
 
-COLUMNS = ("user_id", "task", "practice")
+COLUMNS = ("user_id", "task", "practice", "simulated", "results")
 MAX_MOMENTS = 200
 """Of one session. Each is replayed from the session's start, so a longer one is sampled evenly."""
 RECORDS_AT_ONCE = 200_000

@@ -1,26 +1,26 @@
 """What each ranker would have suggested at each moment."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
-from ..arrays import Array
 from ..feedback.counts import Counts
 from ..feedback.known import Known
 from ..feedback.ranking import Question, batches, feedback_in
-from ..feedback.relevant import Feedback
-from ..feedback.scoring import Chosen, Scored, scores_of
+from ..feedback.scoring import Chosen, scores_of
 from .moments import Moments
+
+if TYPE_CHECKING:
+    from .retrieval import Searches
 
 HIT_DEPTH = 10
 
-Watcher = Callable[[int, Array, Feedback, Scored, int], None]
-"""Is shown a question's number, some moments, their feedback, their scores, and the first one's place in the feedback."""
-
 
 def suggestions(
-    moments: Moments, questions: Sequence[Question], known: Known, watcher: Watcher | None = None
+    moments: Moments, questions: Sequence[Question], known: Known, searches: "Searches | None"
 ) -> list[pl.DataFrame]:
     """For each question, a row for each moment: the `best` terms, the ten best that were new to the session
     (`suggested`), and the `rank` among those of the first that the searcher added next."""
@@ -33,7 +33,7 @@ def suggestions(
     for numbers in groups.values():
         for sessions, feedback in feedback_in(moments.replay, questions[numbers[0]], known):
             vocabulary = feedback.collection.index.vocabulary
-            for first, last in batches(feedback):
+            for first, last in pairwise(range(len(sessions) + 1)) if searches else batches(feedback):
                 counts, places = Counts(feedback, first, last), sessions[first:last].tolist()
                 word_ids = [vocabulary.ids_of(added[place] or []) for place in places]
                 wanted = [set(vocabulary.term_of.values[ids].tolist()) for ids in word_ids]
@@ -49,15 +49,14 @@ def suggestions(
                     lists = (_split(chosen, scored.words(chosen.candidates)) for chosen in (best, new))
                     for place, *outcome in zip(places, *lists, ranks, strict=True):
                         found[number][place] = tuple(outcome)
-                    if watcher:
-                        watcher(number, sessions[first:last], feedback, scored, first)
+                    if searches:
+                        searches.run(number, places[0], feedback, first, scored)
     schema = {"best": pl.List(pl.String), "suggested": pl.List(pl.String), "rank": pl.Int64}
     return [pl.DataFrame(rows, schema, orient="row") for rows in found]
 
 
 def _split(chosen: Chosen, values: list) -> list[list]:
-    ends = chosen.offsets.tolist()
-    return [values[start:end] for start, end in zip(ends, ends[1:], strict=False)]
+    return [values[start:end] for start, end in pairwise(chosen.offsets.tolist())]
 
 
 def overlap(a: pl.Series, b: pl.Series) -> pl.DataFrame:

@@ -11,6 +11,7 @@ from ..keys import keys_of
 from ..notes import progress
 from ..parallel import ahead
 from ..store import Store
+from ..store.ordinals import with_ranks
 from .clients import assign_sessions, client_of
 from .replay import COLUMNS, Replay
 
@@ -21,7 +22,7 @@ Done = TypeVar("Done")
 
 def replay_of(store: Store, events: pl.DataFrame) -> Replay:
     collections = store.documents
-    return Replay.of(events, lambda name: collections.state(name).language())
+    return Replay.of(with_ranks(store, events), lambda name: collections.state(name).language())
 
 
 def session_events(

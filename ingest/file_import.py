@@ -167,7 +167,10 @@ def _failure(errors: list[OstensiveError], summary: Summary, read: int) -> Osten
             "A mapping can read it. Here is a draft, which `ostensive draft-mapping FILE > mapping.toml` saves."
         )
         lines += ["Correct it, then try `ostensive import FILE --mapping mapping.toml --dry-run`.", "", offered]
-    return (UnknownLayout if layouts else OstensiveError)("\n".join(lines))
+    failure = (UnknownLayout if layouts else OstensiveError)("\n".join(lines))
+    if isinstance(failure, UnknownLayout):
+        failure.draft = offered
+    return failure
 
 
 def _study_named_after(files: list[Any]) -> str | None:

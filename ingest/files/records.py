@@ -100,7 +100,8 @@ def _table(source: Source) -> Iterator[Batch]:
             if rows.frame.height and not _are_ours(rows.frame.head(200).to_dicts()):
                 raise UnknownLayout(f"{source.name}: its `type` column does not hold Ostensive's types of record.")
             checked = True
-        yield Table(rows.frame if source.kind == "parquet" else _tidied(rows, spellings), source.name, rows.lines)
+        frame = rows.frame if source.kind == "parquet" else _tidied(rows, spellings)
+        yield Table(frame, source.name, pl.Series(rows.lines))
         yield from rows.rejected(source)
 
 

@@ -72,9 +72,9 @@ def _assembled(
     for problems, _ in faults.values():
         faulty |= problems.is_not_null().to_numpy()
     if not faulty.any():
-        yield Table(frame, origin, lines)
+        yield Table(frame, origin, pl.Series(lines))
         return
-    yield Table(frame.filter(~faulty), origin, lines[~faulty])
+    yield Table(frame.filter(~faulty), origin, pl.Series(lines[~faulty]))
     yield Records(list(_unreadable(frame, faults, faulty)), origin, lines[faulty].tolist())
 
 

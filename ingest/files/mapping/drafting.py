@@ -106,9 +106,8 @@ def _event(type_: str, rows: list[Row], columns: list[str], *first: str) -> list
         column = None if field in rules()["session_started"] else _guess(field, columns)
         cells = [row[column] for row in rows if column in row]
         if column and field == "results" and not cells[0].startswith("["):
-            lines.append(
-                f'results = {{ column = {_quoted(column)}, split = "{next((m for m in ",;|" if m in cells[0]), " ")}" }}'
-            )
+            mark = next((mark for mark in ",;|" if mark in cells[0]), " ")
+            lines.append(f'results = {{ column = {_quoted(column)}, split = "{mark}" }}')
         elif column and field == "rank" and "0" in cells:
             lines.append(f"rank = {{ column = {_quoted(column)}, counts_from = 0 }}")
         elif column and field == "dwell_ms" and not bare(column).endswith("ms"):

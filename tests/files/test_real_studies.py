@@ -38,9 +38,10 @@ def test_thuir(workspace):
 def test_trec(workspace):
     path = shared_data("trec-session-2013/sessiontrack2013.xml")
     imported_once(workspace, path)
-    assert totals(workspace, "queries", "clicks", "views", "judgements") == [133, 0, 401 + 87, 586, 586 - 14, 0]
+    assert totals(workspace, "queries", "clicks", "judgements") == [133, 0, 401 + 87, 586, 0]
     records = read(path).records
     assert sum(each["type"] == "query" and "results" not in each for each in records) == 87
+    assert sum("dwell_ms" in each for each in records) == 586 - 14
     assert sum("if_absent" in each for each in records) == 2739
 
 
@@ -66,7 +67,7 @@ def test_lisp(workspace):
     path, mapping = shared_data("lisp-2026/anonymized_logfiles.zip"), MAPPINGS / "lisp-2026.toml"
     summary = workspace.import_files(path, mapping=mapping)
     assert (summary.duplicates, summary.rejected, summary.left_out) == (0, 0, 0)
-    assert totals(workspace, "queries", "views", "judgements") == [122, 61, 413, 2865 - 148, 1616 - 37]
+    assert totals(workspace, "queries", "clicks", "judgements") == [122, 61, 413, 2865 - 148, 1616 - 37]
     records = read(path, mapping).records
     assert sum(len(each.get("results", ())) for each in records) == 40_753
     assert sum(each["type"] == "judgement_withdrawn" for each in records) == 37

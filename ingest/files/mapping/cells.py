@@ -76,6 +76,8 @@ def _place(source: Source, name: str, header: list[str], names: list[str]) -> tu
             raise source.error(f"the mapping's {name!r} could be the column {' or '.join(map(repr, found))}.")
         if found:
             return found[0], path
+    if name.startswith(FILE):
+        raise source.error(f"the mapping uses {name!r}, but [read] has no file_name with {{{rest}}} in it.")
     reason = f'{unknown("column", name, header)} (For fixed text, write {{ value = "{name}" }}.)'
     if source.named or 2 * sum(bool(_matching(other, header)) for other in names) > len(names):
         raise source.error(reason)

@@ -36,6 +36,8 @@ def elements(source: Source, tag: str) -> Iterator[Element]:
         except (etree.XMLSyntaxError, LookupError) as error:
             failure = error
         for _, element in parser.read_events():
+            if failure and element.getnext() is None and not element.tail:  # Closed by the parser, not by the file.
+                break
             held, line = 0, element.sourceline
             if (
                 element.getroottree().docinfo.internalDTD is not None

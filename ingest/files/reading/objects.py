@@ -15,6 +15,7 @@ from ....engine.intake.batch import Unreadable
 from .lines import BLOCK_BYTES, BLOCK_LINES, MAX_RECORD, blocks, chunks, too_long, undecodable
 from .sources import Source
 
+SAMPLE = 200
 _GAP = re.compile(r"[\s,]*")
 _decode = json.JSONDecoder().raw_decode
 
@@ -38,16 +39,16 @@ def _parsed(data: bytes, first: int) -> Iterator[tuple[int, Any]]:
                 yield line, Unreadable(text.decode(errors="backslashreplace"), reason)
 
 
-def first_objects(source: Source, count: int = 200) -> list[dict[str, Any]]:
+def first_objects(source: Source, count: int = SAMPLE) -> list[dict[str, Any]]:
     """The objects among the first few values, for recognising a format. Empty unless the file is JSON."""
-    found = []
-    if source.kind in ("json", "jsonl"):
+    if source.sample is None and source.kind in ("json", "jsonl"):
+        source.sample = []
         short = source.kind == "jsonl" and "\n" in source.head.strip()
         with suppress(OstensiveError):  # Reading the file will say what is wrong with it.
-            for _, value in islice(_parsed(source.head.encode(), 1) if short else objects(source), count):
+            for _, value in islice(_parsed(source.head.encode(), 1) if short else objects(source), SAMPLE):
                 if isinstance(value, dict):
-                    found.append(value)
-    return found
+                    source.sample.append(value)
+    return (source.sample or [])[:count]
 
 
 def json_lines(source: Source) -> Iterator[tuple[int, bytes]]:

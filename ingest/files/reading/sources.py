@@ -7,7 +7,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, Any
 
 from ....engine.errors import OstensiveError
 
@@ -63,6 +63,8 @@ class Source:
     """False if it was found in a folder or an archive."""
     left_out: Counter[str] = field(default_factory=Counter)
     """How many rows gave no record, by the reason."""
+    sample: list[dict[str, Any]] | None = None
+    """Kept by `first_objects`, as every format asks for it."""
 
     def rewound(self) -> IO[bytes]:
         self.stream.seek(0)

@@ -100,7 +100,7 @@ class Counts:
         return by_session.repeat(self.offsets[1:] - self.offsets[:-1])
 
     def _each(self, weights: Array | float) -> Array:
-        return np.full(len(self.degree), weights, np.float64)
+        return np.zeros(len(self.degree)) + weights
 
     @lazy
     def session_of(self) -> Array:

@@ -66,9 +66,15 @@ class Ranking:
     """For each session: `evidence`, `relevant` (R), `unknown_text` (relevant but left out) and `basis`."""
 
     def frame(self, **more_about: pl.Series) -> pl.DataFrame:
-        about = [_series(name, values).gather(self.session) for name, values in self.about.items()]
-        leading = [values.gather(self.session).alias(name) for name, values in more_about.items()]
-        return pl.DataFrame([*leading, *(_series(name, values) for name, values in self.terms.items()), *about])
+        terms = [_series(name, values) for name, values in self.terms.items()]
+        about = [*more_about.values(), *(_series(name, values) for name, values in self.about.items())]
+        if len(about[0]) == 1:
+            # Several times quicker than gathering, which is much of the time that one session takes.
+            about = [values.new_from_index(0, len(self.session)) for values in about]
+        else:
+            about = [values.gather(self.session) for values in about]
+        leading = [values.alias(name) for name, values in zip(more_about, about, strict=False)]
+        return pl.DataFrame([*leading, *terms, *about[len(leading) :]])
 
 
 def _series(name: str, values: Array | list[str]) -> pl.Series:

@@ -120,7 +120,7 @@ def with_text(replay: Replay, evidence: Evidence, sessions: Array, collection: S
     places = _places(replay, sessions)[evidence.session]
     entries = np.flatnonzero(places >= 0)
     documents, doc_ids = evidence.document[entries], evidence.doc_ids
-    if len(documents) < len(doc_ids):
+    if len(documents) + 500 < len(doc_ids):
         rows = collection.rows_of(doc_ids.gather(documents).to_list())
     else:
         rows = collection.rows_of(doc_ids.to_list())[documents]

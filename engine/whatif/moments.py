@@ -35,7 +35,7 @@ def moments_of(replay: Replay, every_step: bool, searches: bool) -> Iterator[Mom
     parts = [
         pl.DataFrame({"session": found.session, "row": found.first_row, "added": added}),
         pl.DataFrame({"session": sessions, "row": replay.offsets[1:], "is_end": np.ones(len(replay), bool)}),
-        _before_searches(replay).head(None if searches else 0),
+        _before_searches(replay).filter(searches),
     ]
     table = pl.concat(parts, how="diagonal_relaxed").group_by("session", "row")
     table = table.agg(pl.col("added").drop_nulls().first(), pl.col("is_end", "before_search").any()).sort(

@@ -180,10 +180,9 @@ def mean_grade(replay: Replay) -> Array:
 @measure(*OPENING)
 def time_to_first_click(replay: Replay) -> pl.Series:
     """Seconds from the first search to the first click or view after it."""
-    searched = replay.search_numbers > 0
+    searched = (replay.search_numbers > 0) & replay.events["log_clock"].ne_missing("none").to_numpy()
     clicked = replay.first("timestamp", searched & ((replay.kinds == CLICK) | (replay.kinds == VIEW)))
-    seconds = (clicked - replay.first("timestamp", searched)).dt.total_microseconds() / 1e6
-    return pl.select(pl.when(replay.first("log_clock", searched).ne_missing("none")).then(seconds)).to_series()
+    return (clicked - replay.first("timestamp", searched & (replay.kinds <= FEEDBACK))).dt.total_microseconds() / 1e6
 
 
 @measure("views")

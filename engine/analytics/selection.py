@@ -37,6 +37,9 @@ class Selection:
         self.kept, self._tallies = kept, tallies
         self.study, self.filters = study, filters
 
+    def narrowed(self, filters: tuple[Filter, ...]) -> "Selection":
+        return Selection(self.kept, self._tallies, self.study, self.filters + filters)
+
     def of_study(
         self, name: str, keys: Sequence[str], tally: Callable[[Rows], pl.DataFrame], by_person: bool = False
     ) -> pl.DataFrame:

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Annotated, Literal
 
+from ..errors import OstensiveError
 from ..results import Result
 from .base import Study, operation
 from .measures import MeasureOperations
@@ -105,3 +106,20 @@ class AnalyticsOperations(MeasureOperations):
 
         with self._selected(study, where) as selection:
             return selection.labelled(correlates(selection, selection.fields.measure(measure)))
+
+    @operation()
+    def paper_table(
+        self,
+        number: Annotated[int, "From 2 to 9."],
+        *,
+        rating: Annotated[str, "The rating that Table 8 reports."] = "term_usefulness",
+        where: Where = None,
+        study: Study = None,
+    ) -> Result:
+        """Make one of the tables of Ruthven, Lalmas and van Rijsbergen (2002) for a study, with its tests."""
+        from ..analytics.paper import LAYOUTS, paper_table
+
+        if number not in (*LAYOUTS, 9):
+            raise OstensiveError(f"The paper's tables of results are 2 to 9, not {number!r}.")
+        with self._selected(study, where) as selection:
+            return paper_table(selection, number, rating)

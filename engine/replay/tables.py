@@ -20,6 +20,17 @@ def _is_search(replay: Replay) -> Array:
     return np.bincount(replay.searches.rows, minlength=len(replay.kinds)) > 0
 
 
+def _on_best_clock(replay: Replay, is_event: Array) -> Array:
+    """A questionnaire without times can join a timed log, and its made-up times must not date the session."""
+    clocks = replay.events["log_clock"]
+    if clocks.null_count() == len(clocks):
+        return is_event
+    doubt = np.where(is_event, clocks.is_not_null().to_numpy() * 1 + clocks.eq_missing("none").to_numpy(), 3)
+    least = np.full(len(replay), 2)
+    np.minimum.at(least, replay.sessions, doubt)
+    return doubt == least[replay.sessions]
+
+
 def session_rows(replay: Replay) -> pl.DataFrame:
     """`person` is a key for the user. A session without one is its own person."""
     kinds, events = replay.kinds, replay.events
@@ -29,7 +40,8 @@ def session_rows(replay: Replay) -> pl.DataFrame:
     for first in labels:
         if first.null_count() < len(first):
             disagrees |= (events[first.name] != first.gather(replay.sessions)).fill_null(False).to_numpy()
-    dated = np.append(-1, np.flatnonzero(is_event))
+    on_clock = _on_best_clock(replay, is_event)
+    dated = np.append(-1, np.flatnonzero(on_clock))
     last = dated[np.searchsorted(dated, replay.offsets[1:]) - 1]
     users, names = labels[0], replay.names
     person = np.where(users.is_null(), names["stream"], keys_of(names["study"], "user_id", users.fill_null("")))
@@ -45,9 +57,9 @@ def session_rows(replay: Replay) -> pl.DataFrame:
         suggestion_lists=replay.count(kinds == SUGGESTED),
         judgements=replay.count(kinds == JUDGEMENT),
         iterations=replay.at_end(replay.query_terms.iterations, 1),
-        started=replay.first("timestamp", is_event),
+        started=replay.first("timestamp", on_clock),
         ended=gather(events["timestamp"], np.where(last >= replay.offsets[:-1], last, -1)),
-        clock=replay.first("log_clock", is_event).fill_null("real"),
+        clock=replay.first("log_clock", on_clock).fill_null("real"),
         simulated=replay.first("simulated").fill_null(False),
         practice=replay.first("practice").fill_null(False),
         disagreement=replay.count(disagrees) > 0,
@@ -109,5 +121,5 @@ def judgement_rows(replay: Replay) -> pl.DataFrame:
 
 
 REPLAYED = Family(
-    "replayed", "3", EXTRA_COLUMNS, {"sessions": session_rows, "episodes": episode_rows, "ratings": rating_rows}
+    "replayed", "4", EXTRA_COLUMNS, {"sessions": session_rows, "episodes": episode_rows, "ratings": rating_rows}
 )

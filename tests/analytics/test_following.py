@@ -1,0 +1,86 @@
+"""Results that were kept and updated by difference equal those computed afresh."""
+
+import polars as pl
+import pytest
+from ostensive.app import connect
+from ostensive.engine.analytics import sums
+from ostensive.engine.replay import kept
+from polars.testing import assert_frame_equal
+
+from tests.analytics import plain
+from tests.analytics.plain import session
+
+
+def results(workspace):
+    where = ["searches>2", "term!=radar"]
+    return {
+        "overview": workspace.overview(),
+        "facets": workspace.facets(),
+        "retention": workspace.retention(by="condition", where=where),
+        "survival": workspace.survival(),
+        "terms": workspace.retained_terms(top=4),
+        "uptake": workspace.uptake(by="device.kind"),
+        "compare": workspace.compare("relevant_per_retrieved", where=where),
+        "summary": workspace.summarise(["duration", "custom.impression"], by="task"),
+        "correlates": workspace.correlates("duration").sort("measure").drop("p", "p_within", "p_holm", "p_within_holm"),
+        "health": workspace.health(top=5, where=["query~r"]),
+        "found": workspace.find_sessions(sort="events", limit=7, offset=3),
+    }
+
+
+def assert_same(found, expected):
+    if isinstance(expected, pl.DataFrame):
+        assert_frame_equal(found, expected, abs_tol=1e-6)
+    elif isinstance(expected, dict):
+        for name in expected:
+            assert_same(found[name], expected[name])
+    else:
+        assert found == (pytest.approx(expected) if isinstance(expected, float) else expected)
+
+
+@pytest.mark.parametrize(("small", "derived"), [(2, False), (5_000, True)])
+def test_late_events(workspace, tmp_path, monkeypatch, small, derived):
+    monkeypatch.setattr(sums, "SMALL", small)
+    monkeypatch.setattr(kept, "UNSAVED_EVENTS", 150)
+    rng, logs = plain.random_study(small, sessions=40)
+    records = plain.everything(logs)
+    for record in records:
+        if rng.random() < 0.5:
+            # A late event then moves its session to another person and group.
+            record |= {"user_id": f"u{rng.randrange(9)}", "condition": rng.choice("abc")}
+        if derived and record["type"] != "document":
+            record |= {
+                "client_id": record.pop("session_id"),
+                "timestamp": 1_700_000_000 + record["timestamp"] % 1e4 * 40,
+            }
+    rng.shuffle(records)
+    ends = [len(records) - left for left in (260, 259, 100, 99, 60, 5, 0)]
+    for start, end in zip([0, *ends], ends, strict=False):
+        workspace.append(records[start:end])
+        followed = results(workspace) if end != ends[4] else None
+    with connect(tmp_path / "afresh") as afresh:
+        afresh.append(records)
+        assert_same(followed, results(afresh))
+
+
+def test_another_process_may_save_in_between(workspace, cli):
+    workspace.append(session("a", "ferry"))
+    assert workspace.retention()["added"].sum() == 1
+    workspace.append(session("a", "ferry", "ferry deck"))
+    cli("retention")
+    assert workspace.retention()["added"].sum() == 2
+
+
+def test_a_new_language_changes_what_was_kept(workspace):
+    workspace.append(session("a", "ferry", "ferries"))
+    assert workspace.summarise(["terms_added"])["mean"].to_list() == [0]
+    workspace.append([{"type": "collection", "language": "none"}])
+    assert workspace.summarise(["terms_added"])["mean"].to_list() == [1]
+
+
+def test_retention_does_not_build_the_heavy_tables(workspace):
+    workspace.append(session("a", "ferry"))
+    workspace.retention(), workspace.overview(), workspace.find_sessions()
+    with workspace._store.opened() as store:
+        families = {table.split("_")[0] for table in store.derived.database.tables()}
+    assert "replayed" in families and families.isdisjoint({"measured", "searched", "attributed", "offered", "counted"})

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import polars as pl
@@ -20,7 +21,8 @@ def _leaves(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str
             yield from _leaves(value, f"{prefix}{name}.")
         elif value is not None and value != "":
             value = int(value) if isinstance(value, float) and value.is_integer() else value
-            yield prefix + name, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+            text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+            yield normalize("NFC", prefix + name), normalize("NFC", text)
 
 
 def attribute_rows(replay: Replay) -> pl.DataFrame:
@@ -36,4 +38,4 @@ def attribute_rows(replay: Replay) -> pl.DataFrame:
     return owners(replay, first["session"].to_numpy()).hstack(first["name", "value"])
 
 
-ATTRIBUTED = Family("attributed", "1", ("attributes",), {"bearers": owners, "attributes": attribute_rows})
+ATTRIBUTED = Family("attributed", "2", ("attributes",), {"bearers": owners, "attributes": attribute_rows})

@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from typing import Any
+from unicodedata import normalize
 
 import polars as pl
 
@@ -54,8 +55,8 @@ def _unquoted(text: str) -> str:
     text = text.strip()
     if text.startswith('"'):
         with suppress(ValueError):
-            return json.loads(text).encode(errors="replace").decode()
-    return text
+            text = json.loads(text).encode(errors="replace").decode()
+    return normalize("NFC", text)
 
 
 def parse_filters(where: Sequence[str] | str | None) -> tuple[Filter, ...]:

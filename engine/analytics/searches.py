@@ -27,7 +27,7 @@ class Shown(NamedTuple):
 
 def plain(text: pl.Expr) -> pl.Expr:
     """Queries are counted without regard to case or spacing."""
-    return text.str.to_lowercase().str.replace_all(r"\s+", " ").str.strip_chars()
+    return text.str.normalize("NFC").str.to_lowercase().str.replace_all(r"\s+", " ").str.strip_chars()
 
 
 def search_of(replay: Replay) -> Array:
@@ -163,4 +163,4 @@ def rank_rows(replay: Replay) -> pl.DataFrame:
     return owners(replay, sessions).hstack(rows.drop("search"))
 
 
-SEARCHED = Family("searched", "1", COLUMNS, {"searchers": owners, "searches": search_rows, "ranks": rank_rows})
+SEARCHED = Family("searched", "2", COLUMNS, {"searchers": owners, "searches": search_rows, "ranks": rank_rows})

@@ -101,9 +101,9 @@ def _rank_biserial(u: float, a: Array, b: Array) -> Outcome:
     return {"effect": 2 * u / (len(a) * len(b)) - 1, "effect_size": "rank-biserial r"}
 
 
-def _welch_df(a: Array, b: Array) -> float:
-    x, y = a.var(ddof=1) / len(a), b.var(ddof=1) / len(b)
-    return (x + y) ** 2 / (x**2 / (len(a) - 1) + y**2 / (len(b) - 1))
+def _satterthwaite(*parts: tuple[float, int]) -> float:
+    """The degrees of freedom of a sum of independent variances, each given with its own."""
+    return sum(variance for variance, _ in parts) ** 2 / sum(variance**2 / df for variance, df in parts)
 
 
 def _independent(a: Array, b: Array, ranks: bool) -> Outcome:
@@ -115,20 +115,24 @@ def _independent(a: Array, b: Array, ranks: bool) -> Outcome:
     x, y = a.std(ddof=1), b.std(ddof=1)
     test = stats.ttest_ind_from_stats(a.mean(), x, len(a), b.mean(), y, len(b), equal_var=False)
     error = np.sqrt(x**2 / len(a) + y**2 / len(b))
-    return {"statistic": test.statistic, "df": _welch_df(a, b), "p": test.pvalue, "error": error} | _cohens_d(a, b)
+    df = _satterthwaite((x**2 / len(a), len(a) - 1), (y**2 / len(b), len(b) - 1))
+    return {"statistic": test.statistic, "df": df, "p": test.pvalue, "error": error} | _cohens_d(a, b)
 
 
 def _overlapping(first: Array, second: Array) -> Outcome:
-    """Derrick's test for unequal variances, which neither SciPy nor statsmodels has.
+    """The difference of two means is a sum over three independent sets of people: in both groups, or in either alone.
 
-    It is the paired test when everybody is in both groups, and Welch's when nobody is.
+    Their variances add, and Satterthwaite's formula gives the degrees of freedom. That is the paired test when
+    everybody is in both groups, and Welch's when nobody is. Derrick's statistic for the same design rejects a true
+    null well under 4% of the time when a small study's people differ a lot, which is the usual case.
     """
     both = ~np.isnan(first + second)
     a, b, shared = first[~np.isnan(first)], second[~np.isnan(second)], int(both.sum())
-    r = np.corrcoef(first[both], second[both])[0, 1] if varies(first[both]) and varies(second[both]) else 0
-    x, y, sizes = a.std(ddof=1), b.std(ddof=1), len(a) + len(b)
-    error = np.sqrt(x**2 / len(a) + y**2 / len(b) - 2 * r * x * y * shared / (len(a) * len(b)))
-    df = shared - 1 + (_welch_df(a, b) - shared + 1) * (sizes - 2 * shared) / sizes
+    paired = shared if shared > 1 else 0
+    parts = [((len(each) - paired) * each.var(ddof=1) / len(each) ** 2, len(each) - 1) for each in (a, b)]
+    if paired:
+        parts.append((paired * np.var(first[both] / len(a) - second[both] / len(b), ddof=1), paired - 1))
+    error, df = np.sqrt(sum(variance for variance, _ in parts)), _satterthwaite(*parts)
     statistic = (a.mean() - b.mean()) / error
     return {"statistic": statistic, "df": df, "p": two_sided(statistic, df), "error": error} | _cohens_d(a, b)
 

@@ -103,7 +103,7 @@ def correlates(selection: Selection, outcome: Measure) -> pl.DataFrame:
         person, y = np.unique(sessions["person"].to_numpy(), return_inverse=True)[1], sessions["outcome"].to_numpy()
         table = np.array([_products(person, sessions[name].to_numpy(), y) for name in columns], np.float64)
         rows = pl.DataFrame(table, [COUNT, "sessions", *_PRODUCTS], orient="row")
-        return rows.with_columns(measure=pl.Series([each.name for each in others]))[["measure", *rows.columns]]
+        return rows.with_columns(measure=pl.Series([each.name for each in others]))
 
     name = ("correlates", outcome.name, *(each.name for each in others))
     sums = selection.sums(name, ["measure"], tally, by_person=True).all()

@@ -112,6 +112,7 @@ class Tallies:
 
         def signed(rows: Rows) -> pl.DataFrame:
             found = tally(rows)
+            found = found[[*keys, *(column for column in found.columns if column not in keys)]]
             return found.cast({name: pl.Int64 for name, kind in found.schema.items() if kind == pl.UInt32})
 
         sums, before, size = self._held.pop((study, name), (None, {}, 0))

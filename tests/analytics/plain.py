@@ -123,7 +123,7 @@ def measures(records):
         "reading_time": mean([ms / 1000 for ms, _ in state.read.values()]),
         "click_through_rate": per(sum(bool(search["opened"]) for search in searches), len(searches)),
         "empty_searches": logged.count([]) if logged else None,
-        "abandoned": not of("click", "view", "judgement") if searches else None,
+        "abandoned": int(not of("click", "view", "judgement")) if searches else None,
         "suggestions_shown": sum(len(record["terms"]) for _, record in of("terms_suggested")),
         "satisfaction": state.ratings.get(("satisfaction", None)),
         "query.satisfaction": mean([value for (_, query), value in state.ratings.items() if query]),

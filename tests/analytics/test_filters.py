@@ -6,7 +6,7 @@ from ostensive.engine import OstensiveError
 
 from tests.analytics.plain import rated, session
 
-ODD = ' "x"=1, <b>~ '
+ODD = '"x"=1, <b>~'
 
 
 @pytest.fixture(scope="module")

@@ -16,7 +16,7 @@ def test_measures_and_their_means_equal_the_plain_reading(workspace, seed):
     expected = {name: plain.measures(records) for name, records in logs.items()}
     for row in workspace.session_measures().to_dicts():
         wanted = expected[row["session_id"]]
-        assert {name: row[name] for name in wanted} == pytest.approx({k: v and float(v) for k, v in wanted.items()})
+        assert {name: row[name] for name in wanted} == pytest.approx(wanted)
     names = ["satisfaction", "duration", "relevant_per_retrieved"]
     summary = workspace.summarise(names, by=["condition", "device.kind"])
     assert summary.height >= 16

@@ -36,12 +36,13 @@ def test_hidden_terms_are_counted_but_have_no_rate(workspace):
 
 
 def test_survival_equals_scipy(workspace):
-    rng, ended, censored = np.random.default_rng(4), [], []
+    rng, records, ended, censored = np.random.default_rng(4), [], [], []
     for number in range(60):
         further, lasts = rng.integers(0, 8), rng.geometric(0.3)
         later = [f"{'ferry' if step < lasts else ''} w{step}x" for step in range(1, further + 1)]
-        workspace.append(session(f"s{number}", "ferry", *later))
+        records += session(f"s{number}", "ferry", *later)
         (ended if lasts <= further else censored).append(min(lasts, further))
+    workspace.append(records)
     curve = workspace.survival().filter(source="initial")
     expected, steps = stats.ecdf(stats.CensoredData(ended, right=censored)).sf, curve["searches"].to_numpy()
     assert curve["survival"].to_numpy() == pytest.approx(expected.evaluate(steps))

@@ -140,8 +140,11 @@ def test_correlates_equal_scipy_and_statsmodels(workspace):
     rng = np.random.default_rng(5)
     rows = pd.DataFrame({"user": rng.integers(12, size=70), "clicks": rng.integers(6, size=70)})
     rows["rating"] = (rows.clicks / 2 + rng.normal(size=70)).round()
-    for number, (user, clicks, rating) in enumerate(rows.itertuples(index=False)):
-        workspace.append(session(f"s{number}", *[clicked("d")] * clicks, rated(rating), user_id=f"u{user}"))
+    workspace.append([
+        record
+        for number, (user, clicks, rating) in enumerate(rows.itertuples(index=False))
+        for record in session(f"s{number}", *[clicked("d")] * clicks, rated(rating), user_id=f"u{user}")
+    ])  # fmt: skip
     found = workspace.correlates().filter(measure="clicks").row(0, named=True)
     means = rows.groupby("user").mean()
     between, within = stats.pearsonr(means.clicks, means.rating), ols("rating ~ clicks + C(user)", rows).fit()

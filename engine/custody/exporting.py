@@ -43,7 +43,7 @@ def plan(store: Store, study: str | None) -> Result:
     for table in ("documents", "events"):
         parts.append(exporting.pages(store, table, study, collections, until).with_columns(part=pl.lit(table)))
     pages = pl.concat(parts, how="vertical_relaxed").filter(pl.col("records") > 0)
-    return Result(file_id=store.file_id, collections=collections, pages=pages)
+    return Result(file_id=store.file_id, study=study, collections=collections, pages=pages)
 
 
 def page(

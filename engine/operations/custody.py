@@ -16,11 +16,14 @@ Pseudonymise = Annotated[bool, "Replace user ids, and the client, session, query
 
 class CustodyOperations(Operations):
     @operation(command=False)
-    def export_plan(self, *, study: AnyStudy = None) -> Result:
+    def export_plan(
+        self, *, study: AnyStudy = None, single: Annotated[bool, "With no study named, take the only one."] = False
+    ) -> Result:
         """List the pages that make up the log as it is now. `export` fetches each with `export_page`."""
         from ..custody.exporting import plan
+        from ..replay.finding import one_study
 
-        return plan(self._store, study)
+        return plan(self._store, one_study(self._store, study) if single else study)
 
     @operation(command=False)
     def export_page(

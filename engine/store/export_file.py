@@ -34,11 +34,14 @@ class ExportFile:
     def add(self, table: str, rows: pl.DataFrame) -> None:
         self._database.insert(table, _zoneless(rows))
 
-    def sort_by_time(self) -> None:
-        """Put the records that have no time first, and the others in the order of replay."""
-        self._database.run("""
+    def arrange_for_playing(self) -> None:
+        """Tombstones, the last version of each document, then events in the order of replay."""
+        in_session = "(type <> 'document' AND client_id IS NOT NULL OR session_id IS NOT NULL)"
+        self._database.run(f"""
             CREATE OR REPLACE TABLE records AS FROM records
-            ORDER BY type <> 'tombstone', "timestamp" NULLS FIRST, seq, rowid
+            WHERE {in_session} OR type = 'tombstone'
+                OR rowid IN (SELECT max(rowid) FROM records WHERE NOT {in_session} GROUP BY type, collection, doc_id)
+            ORDER BY type <> 'tombstone', {in_session}, "timestamp" NULLS FIRST, seq, log_arrival
         """)
 
     def close(self) -> None:

@@ -71,7 +71,7 @@ def of_identifier(store: Store, kind: str, identifier: str, study: str | None) -
         raise OstensiveError(
             f"Several studies have a {what} {identifier!r}, so name one with --study: {', '.join(studies)}."
         )
-    [study] = studies
+    study = str(studies[0])
     named = {
         name
         for each in broken

@@ -1,5 +1,6 @@
 """The log as records that can be imported again: tombstones, then documents, then events, each in order of arrival."""
 
+import json
 from functools import cache
 from typing import Any
 
@@ -7,6 +8,7 @@ import polars as pl
 import polars_hash
 
 from ...schemas.columns import columns
+from ...schemas.values import object_text
 from ..errors import OstensiveError
 from ..intake.rows import DTYPES
 from ..keys import SEPARATOR
@@ -73,4 +75,20 @@ def pseudonymised(store: Store, records: pl.DataFrame) -> pl.DataFrame:
         table = distinct.with_columns(pseudonym=hashed if name == "event_id" else name[0] + hashed)
         return records.select("study", name).join(table, ["study", name], "left", maintain_order="left")["pseudonym"]
 
-    return records.with_columns(pseudonyms(name).alias(name) for name in _PERSONAL if name in records.columns)
+    replaced = records.with_columns(pseudonyms(name).alias(name) for name in _PERSONAL if name in records.columns)
+    for name in ("user_id", "client_id", "session_id"):
+        if {name, "attributes"} <= set(records.columns):
+            attributes = replaced["attributes"]
+            rows = records.select(pl.col("attributes").str.contains(pl.col(name), literal=True)).to_series().arg_true()
+            found = zip(attributes.gather(rows), records[name].gather(rows), replaced[name].gather(rows), strict=True)
+            texts = [object_text(_swapped(json.loads(text), old, new)) for text, old, new in found]
+            replaced = replaced.with_columns(attributes.clone().scatter(rows, pl.Series(texts, dtype=pl.String)))
+    return replaced
+
+
+def _swapped(value: object, old: str, new: str) -> object:
+    if isinstance(value, dict):
+        return {key: _swapped(member, old, new) for key, member in value.items()}
+    if isinstance(value, list):
+        return [_swapped(member, old, new) for member in value]
+    return new if value == old else value

@@ -14,6 +14,7 @@ from ..store import Store
 from .batch import Batch
 from .commit import commit, rejection_rows
 from .duplicates import sift
+from .grouping import in_row_groups
 from .identity import Repeats, with_ids
 from .rows import Rejection, Validated, as_sent
 from .validate import validate
@@ -83,7 +84,9 @@ def append(
     studies: set[str] = set()
     erased, tombstones, had_events = 0, 0, bool(store.events.studies)
     try:
-        for prepared in ahead(lambda batch: prepare(validate(batch, zone), default_study, writer), batches):
+        for prepared in in_row_groups(
+            ahead(lambda batch: prepare(validate(batch, zone), default_study, writer), batches)
+        ):
             new, rejections = None, prepared.rejections
             if prepared.documents is not None:
                 pending.add(prepared.documents)

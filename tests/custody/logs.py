@@ -18,6 +18,7 @@ def mixed_log(seed=1):
             start = {"type": "session_started", "session_id": f"{study}{number}", "timestamp": START - 5} | labels
             judged = start | {"type": "judgement", "doc_id": "d1", "grade": 7, "timestamp": START + 9000}
             rated = start | {"type": "rating", "item": "satisfaction", "value": rng.random(), "timestamp": START + 9001}
+            rated["form"] = {"filled_in_by": [labels["user_id"]]}
             for record in session if number % 2 else ():
                 del record["event_id"]
             events += [start | ({"collection": "shared"} if study == "b" else {}), *session, judged, rated]

@@ -1,0 +1,103 @@
+"""Logging and suggestions over HTTP, against a real server on loopback that shares the machine with its clients.
+
+Events are those of `workloads.events`, sent with a write key by 64 clients, each of which waits for its answer. Batches
+are JSON arrays of 100. The peers are `eventsourcing` writing in process in transactions of 100, and a FastAPI endpoint
+that does nothing, on the same Uvicorn and under the same clients. Both are measured again once the store has been
+filled (with 10 million events at the large size), where the peer is our own time on the empty store. Acknowledgements
+are one client's, for single events: the 99th percentile while `terms --all` runs without pause, against that when idle.
+"""
+
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+from ostensive.app import connect
+
+from tests.serving import Server
+
+from .. import load, workloads
+from ..harness import Comparison
+from ..peers import empty_endpoint, event_sourcing
+
+CLIENTS = 64
+COLLECTION = 5_000
+SIZES = {"small": (200_000, 10_000, 300_000), "large": (1_000_000, 40_000, 10_000_000)}
+"""Events sent in batches, sent singly, and stored beforehand."""
+
+
+class _Sender:
+    def __init__(self, server: Server) -> None:
+        self._server = server
+        self._firsts = count(100_000_000, 2_000_000)
+
+    def requests(self, events: int, each: int) -> list[bytes]:
+        lines = workloads.json_lines(workloads.events(events, COLLECTION, first=next(self._firsts))).to_list()
+        bodies = lines if each == 1 else [f"[{','.join(lines[at : at + each])}]" for at in range(0, events, each)]
+        return [load.request("POST", "/api/v1/events", self._server.write_key, body.encode()) for body in bodies]
+
+    def send(self, events: int, each: int, clients: int = CLIENTS) -> load.Load:
+        requests, before = self.requests(events, each), self._accepted()
+        done = load.send(self._server.port, requests, clients)
+        if self._accepted() - before != events:
+            raise RuntimeError("The server did not store every event.")
+        return done
+
+    def _accepted(self) -> int:
+        return self._server.client().get("/api/v1/arriving?limit=0").json()["totals"]["accepted"]
+
+
+def _empty_endpoint(requests: list[bytes]) -> float:
+    with subprocess.Popen([sys.executable, "-P", empty_endpoint.__file__], stdout=subprocess.PIPE) as peer:
+        try:
+            port = int(peer.stdout.readline())
+            load.send(port, requests[:1000], CLIENTS)
+            return load.send(port, requests, CLIENTS).seconds / len(requests)
+        finally:
+            peer.kill()
+
+
+def _beside_analysis(server: Server, sender: _Sender) -> list[float]:
+    stopping = threading.Event()
+
+    def analyse() -> None:
+        with connect(server.directory) as analyst:
+            while not stopping.is_set():
+                analyst.terms(all=True, top=1)
+
+    thread = threading.Thread(target=analyse)
+    thread.start()
+    try:
+        return sender.send(500, 1, 1).latencies
+    finally:
+        stopping.set()
+        thread.join()
+
+
+def run(size: str, scratch: Path) -> Iterator[Comparison]:
+    batched, singly, stored = SIZES[size]
+    peer, _ = event_sourcing.seconds_per_event(scratch)
+    # All the clients have one address and one key, so the limit on their rate is lifted.
+    with Server(scratch / "served", "--rate", 1_000_000) as server, connect(server.directory) as connection:
+        sender = _Sender(server)
+        connection.append(workloads.documents(COLLECTION))
+        sender.send(20_000, 100)
+        connection.terms(all=True)
+        single = sender.send(singly, 1).seconds / singly
+        empty = _empty_endpoint(sender.requests(singly, 1))
+        yield Comparison("HTTP, single events from 64 clients, each", single, "an empty endpoint", empty, 0.5)
+        batch = sender.send(batched, 100).seconds / batched
+        yield Comparison("HTTP, batches of 100, each event", batch, "eventsourcing in process", peer, 4)
+
+        idle = float(np.percentile(sender.send(500, 1, 1).latencies, 99))
+        busy = float(np.percentile(_beside_analysis(server, sender), 99))
+        yield Comparison("Acknowledgement during `terms --all`, 99th percentile", busy, "when idle", idle, 0.33)
+
+        for first in range(0, stored, 500_000):
+            connection.append(workloads.events(min(500_000, stored - first), COLLECTION, first=first))
+        for work, events, each, before in (("single events", singly, 1, single), ("batches", batched, 100, batch)):
+            after = sender.send(events, each).seconds / events
+            yield Comparison(f"HTTP, {work}, {stored:,} more stored, each", after, "before them", before, 0.75)

@@ -11,6 +11,7 @@ from ..arrays import Array
 from ..keys import keys_of
 from .database import among, literal, quoted
 from .extents import ROW_GROUP, Extents, within
+from .recent_ids import RecentIds
 from .tail import Tail
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ class Events:
         self._store = store
         self._extents = Extents()
         self._tail = Tail()
+        self._recent_ids = RecentIds(store.last_position)
         self._links: dict[str, tuple[Extents, int]] = {}
         self._linking = threading.Lock()
         self.studies: dict[str, bool] = {}
@@ -51,6 +53,7 @@ class Events:
     def committed(self, events: pl.DataFrame) -> None:
         """Make rows that have just been committed findable."""
         self._tail.add(events)
+        self._recent_ids.add(events["stream"].to_numpy(), events["id_low"].to_numpy(), events["position"][-1])
         self._index(events)
 
     def _index(self, events: pl.DataFrame) -> None:
@@ -90,9 +93,11 @@ class Events:
         known = self._extents.has(streams)
         if not known.any():
             return None
-        ranges = within(self._extents.find(np.unique(streams[known])))
+        ranges = self._recent_ids.narrowed(self._extents.find(np.unique(streams[known])), streams, id_lows)
+        if not len(ranges):
+            return None
         condition, frames = among("id_low", id_lows[known])
-        found = self._store.log.frame(f"SELECT position FROM events WHERE {ranges} AND {condition}", **frames)
+        found = self._store.log.frame(f"SELECT position FROM events WHERE {within(ranges)} AND {condition}", **frames)
         if not found.height:
             return None
         positions = found["position"].to_numpy()

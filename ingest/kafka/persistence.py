@@ -1,6 +1,7 @@
 """A thread that waits out failures, and can say what the latest one was."""
 
 import logging
+import re
 import threading
 import time
 from collections.abc import Callable
@@ -19,7 +20,8 @@ class _Complaints(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         _, failed, cause = record.getMessage().partition(" failed: ")
-        if failed and record.name == "kafka.net.manager":
+        # The last attempt always ends in a timeout, whatever stopped the others.
+        if failed and record.name == "kafka.net.manager" and not re.search("TimedOut|Timeout", cause):
             self.latest, self.when = cause.partition(" (backoff")[0], time.monotonic()
 
 

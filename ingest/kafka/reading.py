@@ -23,8 +23,14 @@ HELD_MESSAGES = 20_000
 HELD_BYTES = 16_000_000
 CHECK_SECONDS = 1.0
 ANSWER_MS = 5_000
+JOIN_MS = 2_000
 
-DEFAULTS = {"session_timeout_ms": 15_000, "heartbeat_interval_ms": 1_000, "isolation_level": "read_committed"}
+DEFAULTS = {
+    "session_timeout_ms": 15_000,
+    "heartbeat_interval_ms": 1_000,
+    "isolation_level": "read_committed",
+    "metadata_max_age_ms": 30_000,
+}
 FIXED = {"enable_auto_commit": False, "auto_offset_reset": "none", "key_deserializer": None, "value_deserializer": None}
 """With `none`, an offset that the broker no longer has is an error, and is noticed on connecting again."""
 
@@ -89,8 +95,11 @@ class _Reading(ConsumerRebalanceListener):
 
     def run(self) -> None:
         self._consumer.subscribe([self._reader.topic], listener=self)
+        # This also fetches the topic's partitions, without which the first assignment would be empty.
+        self._check()
         check_at = 0.0
         while not self._reader.thread.stopping.is_set():
+            self._join()
             self._hold(self._consumer.poll(5 if self._storing else 200, HELD_MESSAGES))
             is_full = len(self._held) >= HELD_MESSAGES or self._held_bytes >= HELD_BYTES
             if self._positioned != self._assignments:
@@ -109,6 +118,20 @@ class _Reading(ConsumerRebalanceListener):
     def close(self) -> None:
         self._writer.shutdown()
         self._held, self._storing, self._stored, self._announced = [], None, {}, {}
+
+    def _join(self) -> None:
+        """See any rebalance through.
+
+        When a poll times out during one, kafka-python 3.0 discards the outcome. It then either starts another or,
+        if new partitions were the cause, is left for good with its old ones and no heartbeat.
+        """
+        coordinator = self._consumer._coordinator
+        if coordinator.rejoining:
+            coordinator.request_rejoin()
+        while coordinator.need_rejoin() and not self._reader.thread.stopping.is_set():
+            if coordinator.ensure_active_group(JOIN_MS) or coordinator.coordinator_unknown():
+                return
+            coordinator.request_rejoin()
 
     def _hold(self, polled: Mapping[TopicPartition, list[Any]]) -> None:
         study, writer = self._reader.study, self._reader.writer

@@ -11,6 +11,7 @@ from urllib.parse import parse_qs, urlsplit
 from ..dashboard.reporting import ReportOperations
 from ..engine import OstensiveError
 from ..engine.operations.base import Operation
+from ..ingest.experiments import ExperimentFileOperations
 from ..ingest.importing import FileOperations
 from ..ingest.indexing import CollectionFileOperations
 from ..ingest.sending import SendingOperations
@@ -29,7 +30,9 @@ class _NowServed(Exception):
     """A server took the directory while we were waiting for it."""
 
 
-class Connection(FileOperations, CollectionFileOperations, SendingOperations, ReportOperations):
+class Connection(
+    FileOperations, CollectionFileOperations, ExperimentFileOperations, SendingOperations, ReportOperations
+):
     """The operations of a `Workspace`, with those that read and write the caller's files.
 
     Each one goes to the directory's server if it has one at that moment, and otherwise opens the store itself.

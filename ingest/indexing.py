@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, get_args
 
 from ..engine import Workspace
 from ..engine.errors import OstensiveError, unknown
-from ..engine.operations import collections as options
+from ..engine.operations import collections, evaluation
 from ..engine.operations.base import operation
 from ..engine.results import Result, Summary
 
@@ -52,17 +52,40 @@ class CollectionFileOperations(Workspace):
         return summary
 
     @operation(local=True)
+    def thesaurus(
+        self,
+        query: collections.Words,
+        *,
+        file: Annotated[
+            Path | str | None, "Solr synonyms or a table of relations. Without one it is automatic."
+        ] = None,
+        method: collections.Method = "cooccurrence",
+        top: collections.TermsEach = 5,
+        search: Annotated[bool, "Also search the collection with the expanded query."] = False,
+        collection: collections.Collection = None,
+        encoding: Encoding = None,
+    ) -> Result:
+        """Expand a query from a thesaurus file, or with the terms that the collection links to its words."""
+        from .collections.thesauri import read_thesaurus
+
+        entries = None if file is None else read_thesaurus(file, encoding)
+        expanded = self.thesaurus_terms(query, entries=entries, method=method, top=top, collection=collection)
+        if search:
+            expanded["results"] = self.search(expanded.query, collection=collection).results
+        return expanded
+
+    @operation(local=True)
     def evaluate(
         self,
         *,
         qrels: Qrels,
         run: Annotated[Path | str | None, "Evaluate this run: TREC's six columns, or a table."] = None,
         topics: Annotated[Path | str | None, f"Evaluate a search of the collection. {TOPICS}"] = None,
-        study: options.EvaluatedStudy = None,
-        measure: options.Measures = None,
-        each: options.Each = False,
-        collection: options.Collection = None,
-        model: options.Model = "bm25",
+        study: evaluation.EvaluatedStudy = None,
+        measure: evaluation.Measures = None,
+        each: evaluation.Each = False,
+        collection: collections.Collection = None,
+        model: collections.Model = "bm25",
         encoding: Encoding = None,
     ) -> "pl.DataFrame":
         """Measure a run, a search for each topic, or a study's logged results against relevance judgements."""
@@ -86,15 +109,16 @@ class CollectionFileOperations(Workspace):
         *,
         topics: Annotated[Path | str, TOPICS],
         qrels: Qrels,
-        collection: options.Collection = None,
-        study: options.NewStudy = "simulated",
-        ranker: options.Conditions = None,
-        people: options.People = 0,
-        rounds: options.Rounds = 3,
-        page: options.Page = 10,
-        policy: options.SystemPolicy = "top",
-        model: options.Model = "bm25",
-        seed: options.Seed = 1,
+        collection: collections.Collection = None,
+        study: evaluation.NewStudy = "simulated",
+        ranker: evaluation.Conditions = None,
+        people: evaluation.People = 0,
+        rounds: evaluation.Rounds = 3,
+        page: evaluation.Page = 10,
+        policy: evaluation.SystemPolicy = "top",
+        model: collections.Model = "bm25",
+        seed: evaluation.Seed = 1,
+        each: evaluation.Each = False,
         encoding: Encoding = None,
     ) -> Result:
         """Write a study of simulated searchers, and count the relevant documents that each ranker showed them."""
@@ -103,5 +127,5 @@ class CollectionFileOperations(Workspace):
         judged = read_qrels(qrels, encoding)
         return self.simulate_frames(
             aligned(read_topics(topics, encoding), judged), judged, collection=collection, study=study, ranker=ranker,
-            people=people, rounds=rounds, page=page, policy=policy, model=model, seed=seed,
+            people=people, rounds=rounds, page=page, policy=policy, model=model, seed=seed, each=each,
         )  # fmt: skip

@@ -3,13 +3,13 @@
 import numpy as np
 import polars as pl
 
+from ..analytics.searches import shown
 from ..arrays import Array
 from ..errors import OstensiveError
 from ..notes import note
-from ..replay.codes import PAGE
 from ..replay.finding import one_study
 from ..replay.loading import each_replay
-from ..replay.replay import Replay, gather
+from ..replay.replay import Replay
 from ..specs import Spec
 from ..store import Store
 from ..text.index import Snapshot
@@ -91,36 +91,19 @@ def of_study(store: Store, study: str | None, qrels: pl.DataFrame, measures: lis
 
 
 def _logged_lists(replay: Replay) -> pl.DataFrame:
-    searches, events = replay.searches, replay.events
-    logged = searches.results_rows >= 0
-    rows = searches.rows[logged]
-    sessions = replay.names.select(
-        "session_id", replay.first("user_id"), replay.first("condition"), topic=replay.first("task"),
-        simulated=replay.first("simulated").fill_null(False), practice=replay.first("practice").fill_null(False),
-    )  # fmt: skip
-    lists = sessions[replay.sessions[rows]].with_columns(
-        search=replay.search_numbers[rows], results=gather(events["results"], searches.results_rows[logged])
+    """Each search's results, with further pages at their ranks."""
+    searches, results = replay.searches, shown(replay)
+    lists: dict[int, dict[int, str]] = {number: {} for number in np.flatnonzero(searches.results_rows >= 0).tolist()}
+    for number, rank, doc_id in zip(results.search.tolist(), results.rank.tolist(), results.doc_id, strict=True):
+        if number in lists and rank <= DEPTH:
+            lists[number].setdefault(rank, doc_id)
+    # A rank that no page showed gets an id of its own, which no qrels judge.
+    ranked = [[ids.get(rank, f"\x1f{rank}") for rank in range(1, max(ids, default=0) + 1)] for ids in lists.values()]
+    rows = searches.rows[list(lists)]
+    labels = (replay.first(name) for name in ("user_id", "condition"))
+    flags = (replay.first(name).fill_null(False) for name in ("simulated", "practice"))
+    sessions = replay.names.select("session_id", *labels, *flags, topic=replay.first("task"))[replay.sessions[rows]]
+    found = sessions.with_columns(
+        search=replay.search_numbers[rows], results=pl.Series(ranked, dtype=pl.List(pl.String))
     )
-    return _with_pages(replay, lists, rows).filter(~pl.col("practice")).drop("practice")
-
-
-def _with_pages(replay: Replay, lists: pl.DataFrame, rows: Array) -> pl.DataFrame:
-    """Further pages go at their ranks in the search that they name, or else in the latest."""
-    pages = np.flatnonzero(replay.kinds == PAGE)
-    if not len(pages):
-        return lists
-    sessions, numbers = replay.sessions.tolist(), replay.search_numbers.tolist()
-    results, query_ids = lists["results"].to_list(), replay.events["query_id"].to_list()
-    by_number = {(sessions[row], numbers[row]): results[place] for place, row in enumerate(rows.tolist())}
-    by_id = {
-        (sessions[row], query_ids[row]): results[place] for place, row in enumerate(rows.tolist()) if query_ids[row]
-    }
-    for row, (first, page) in zip(
-        pages.tolist(), replay.events.select("first_rank", "results")[pages].iter_rows(), strict=True
-    ):
-        ranked = by_id.get((sessions[row], query_ids[row]), by_number.get((sessions[row], numbers[row])))
-        if ranked is not None and first <= DEPTH:
-            # Ranks that no page showed are filled with ids that no document can have.
-            ranked += [f"\x1f{rank}" for rank in range(len(ranked) + 1, first)]
-            ranked[first - 1 : first - 1 + len(page)] = page
-    return lists.with_columns(results=pl.Series(results, dtype=pl.List(pl.String)))
+    return found.filter(~pl.col("practice")).drop("practice")

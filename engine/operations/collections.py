@@ -1,4 +1,4 @@
-"""Searching collections, evaluating searches and simulating searchers."""
+"""Searching collections, and expanding queries without feedback."""
 
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,19 +11,10 @@ if TYPE_CHECKING:
     import polars as pl
 
 Collection = Annotated[str | None, "The collection. Needed only where there are several."]
-Model = Annotated[str, "The retrieval model: bm25, 'bm25(k1=0.9, b=0.4)' or characteristics (the paper's)."]
-EvaluatedStudy = Annotated[str | None, "Evaluate this study's logged results. A session's task is its topic."]
-Measures = Annotated[list[str] | None, "Such as P@10, R@100, 'F(beta=2)@10', AP, nDCG@10, RR, IPrec or sDCG@10."]
-Each = Annotated[bool, "Give a row for each topic or session, and not the means."]
-NewStudy = Annotated[str, "The name of the new study."]
-Conditions = Annotated[list[str] | None, "A ranker, which gets a condition of its own. By default f4 and f4po."]
-People = Annotated[int, "How many fallible people. With 0, an ideal searcher does each topic in each condition."]
-Rounds = Annotated[int, "The most searches in a session."]
-Page = Annotated[int, "How many unseen documents each search shows."]
-SystemPolicy = Annotated[str, "Which terms the system adds: 'top(k=10)' or per_document."]
-Seed = Annotated[int, "The same seed gives the same sessions."]
-_TOPICS = "Columns `topic`, `query` and optionally `description`."
-_QRELS = "Columns `topic`, `doc_id` and `grade`."
+Model = Annotated[str, "The retrieval model: bm25, 'bm25(k1=0.9, b=0.4)', clustered or characteristics."]
+Words = Annotated[str, "A word or a query."]
+Method = Annotated[str, "How the automatic thesaurus finds terms: cooccurrence, or neighbours that they share."]
+TermsEach = Annotated[int, "How many terms the automatic thesaurus gives for each word."]
 
 
 class CollectionOperations(Operations):
@@ -49,7 +40,7 @@ class CollectionOperations(Operations):
 
         replay = None if session is None else find_session(self._store, session, study)
         name = replay.names["collection"][0] if replay and not collection else one_collection(self._store, collection)
-        return current_documents(self._store, name, _several(doc_ids), replay)
+        return current_documents(self._store, name, several(doc_ids), replay)
 
     @operation(command=False)
     def build_index(self, *, collection: Collection = None) -> None:
@@ -92,7 +83,7 @@ class CollectionOperations(Operations):
         if session is None:
             snapshot = snapshot_of(store, collection, revision)
             typed = parse_query(snapshot, query or "")
-            plan = more_like(snapshot, typed, _several(like)) if like else Plan(snapshot, typed)
+            plan = more_like(snapshot, typed, several(like)) if like else Plan(snapshot, typed)
         elif like:
             raise OstensiveError("--like and --session each say which documents are relevant, so give only one.")
         else:
@@ -100,58 +91,44 @@ class CollectionOperations(Operations):
             snapshot = snapshot_of(store, collection or replay.names["collection"][0], revision)
             typed = None if query is None else parse_query(snapshot, query)
             plan = with_feedback(store, snapshot, typed, replay, question)
-        return results_of(store, plan, scoring, top, skip, _several(exclude))
+        return results_of(store, plan, scoring, top, skip, several(exclude))
 
     @operation(command=False)
-    def evaluate_frames(
+    def thesaurus_terms(
         self,
-        qrels: Annotated["pl.DataFrame", _QRELS],
+        query: Words,
         *,
-        run: Annotated["pl.DataFrame | None", "Columns `topic`, `doc_id` and `score`."] = None,
-        topics: Annotated["pl.DataFrame | None", _TOPICS] = None,
-        study: EvaluatedStudy = None,
-        measure: Measures = None,
-        each: Each = False,
+        entries: Annotated["pl.DataFrame | None", "A list of `terms`, a `relation`, and a list of `related`."] = None,
+        method: Method = "cooccurrence",
+        top: TermsEach = 5,
         collection: Collection = None,
-        model: Model = "bm25",
-    ) -> "pl.DataFrame":
-        """As `evaluate`, given frames in place of files."""
-        from ..evaluation.requests import LIST_MEASURES, SESSION_MEASURES, of_run, of_study, of_topics, parsed
-        from ..text.catalogue import snapshot_of
-        from ..text.retrieval import retrieval_model
-
-        if sum(given is not None for given in (run, topics, study)) > 1:
-            raise OstensiveError("Evaluate one thing at a time: --run, --topics or --study.")
-        if run is not None:
-            return of_run(run, qrels, parsed(_several(measure), LIST_MEASURES), each)
-        if topics is not None:
-            measures, scoring = parsed(_several(measure), LIST_MEASURES), retrieval_model.parse(model)
-            return of_topics(snapshot_of(self._store, collection), topics, scoring, qrels, measures, each)
-        return of_study(self._store, study, qrels, parsed(_several(measure), SESSION_MEASURES), each)
-
-    @operation(command=False, writes=True)
-    def simulate_frames(
-        self,
-        topics: Annotated["pl.DataFrame", _TOPICS],
-        qrels: Annotated["pl.DataFrame", _QRELS],
-        *,
-        collection: Collection = None,
-        study: NewStudy = "simulated",
-        ranker: Conditions = None,
-        people: People = 0,
-        rounds: Rounds = 3,
-        page: Page = 10,
-        policy: SystemPolicy = "top",
-        model: Model = "bm25",
-        seed: Seed = 1,
     ) -> Result:
-        """As `simulate`, given frames in place of files."""
-        from ..simulation.design import Design
-        from ..simulation.study import simulate
+        """As `thesaurus`, given a frame in place of a file."""
+        from ..text.catalogue import one_collection, snapshot_of
+        from ..text.thesaurus import automatic, from_entries
 
-        design = Design.parse(study, _several(ranker) or ["f4", "f4po"], people, rounds, page, policy, model, seed)
-        return simulate(self._store, collection, topics, qrels, design)
+        store = self._store
+        if entries is None:
+            return automatic(snapshot_of(store, collection), query, method, top)
+        name = one_collection(store, collection) if collection or store.documents.collections else ""
+        return from_entries(entries, query, store.documents.state(name).language())
+
+    @operation()
+    def related(
+        self,
+        query: Annotated[str, "The query."],
+        *,
+        top: Annotated[int, "How many searches."] = 10,
+        collection: Collection = None,
+        study: Study = None,
+    ) -> "pl.DataFrame":
+        """List related searches from the log. One that few people made is shown only if documents have its terms."""
+        from ..feedback.related import related_searches
+        from ..replay.finding import one_study
+
+        return related_searches(self._store, one_study(self._store, study), collection, query, top)
 
 
-def _several(given: list[str] | str | None) -> list[str]:
+def several(given: list[str] | str | None) -> list[str]:
+    """Python callers may give one value where the command line repeats an option."""
     return [given] if isinstance(given, str) else list(map(str, [] if given is None else given))

@@ -29,7 +29,9 @@ MAX_SESSIONS = 1_000_000
 _START = datetime(2000, 1, 1, tzinfo=UTC)
 
 
-def simulate(store: Store, collection: str | None, topics: pl.DataFrame, qrels: pl.DataFrame, design: Design) -> Result:
+def simulate(
+    store: Store, collection: str | None, topics: pl.DataFrame, qrels: pl.DataFrame, design: Design, each: bool
+) -> Result:
     if design.study in store.events.studies:
         raise OstensiveError(
             f"There is already a study {design.study!r}, and simulated sessions go only into a new one. "
@@ -46,8 +48,9 @@ def simulate(store: Store, collection: str | None, topics: pl.DataFrame, qrels: 
             found += map(_found, scripts)
             advance(len(scripts))
     rounds = [f"round_{number + 1}" for number in range(design.rounds)]
-    table = pl.DataFrame(found, ["condition", *rounds], orient="row")
-    table = table.group_by("condition", maintain_order=True).agg(pl.len().alias("sessions"), pl.sum(*rounds))
+    table = pl.DataFrame(found, ["session_id", "task", "condition", *rounds], orient="row")
+    if not each:
+        table = table.group_by("condition", maintain_order=True).agg(pl.len().alias("sessions"), pl.sum(*rounds))
     later = pl.sum_horizontal(rounds) - pl.col("round_1")
     relevant_shown = table.with_columns(after_feedback=later)
     return Result(study=design.study, simulated=True, sessions=total, events=events, relevant_shown=relevant_shown)
@@ -113,4 +116,4 @@ def _advice(store: Store, design: Design, waiting: list[Session]) -> Iterator[tu
 
 def _found(session: Session) -> tuple[str | int, ...]:
     found = [sum(row in session.task.degrees for row in page) for page in session.pages]
-    return session.condition, *found, *[0] * (session.design.rounds - len(found))
+    return session.id, session.task.name, session.condition, *found, *[0] * (session.design.rounds - len(found))

@@ -1,6 +1,7 @@
 """Queries as text and as weighted terms. `bread^2` gives a word twice the usual weight."""
 
 import re
+from collections.abc import Iterable
 
 from ..errors import OstensiveError
 from .index import Snapshot
@@ -42,9 +43,11 @@ def spelling_of(collection: Snapshot, term: int) -> str | None:
     return collection.index.vocabulary.words[word] if word >= 0 else None
 
 
+def weighted(words: Iterable[tuple[str, float]]) -> str:
+    """The words as a query that could be typed."""
+    return " ".join(f"{word}^{weight:.3f}".rstrip("0").rstrip(".").removesuffix("^1") for word, weight in words)
+
+
 def written(collection: Snapshot, query: WeightedTerms) -> str:
-    """The terms that can match, as a query that could be typed."""
-    words = (
-        (spelling_of(collection, term), f"^{weight:.3f}".rstrip("0").rstrip(".")) for term, weight in query.items()
-    )
-    return " ".join(word + ("" if weight == "^1" else weight) for word, weight in words if word)
+    """The terms that can match, in their commonest spellings."""
+    return weighted((word, weight) for term, weight in query.items() if (word := spelling_of(collection, term)))

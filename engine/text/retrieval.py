@@ -11,6 +11,7 @@ from ..kernel import Kernel
 from ..specs import Registry, Spec
 from .index import Snapshot
 from .inverted import Inverted, inverted
+from .similarity import document_cosines
 
 Rows = Sequence[int] | Array
 WeightedTerms = dict[int, float]
@@ -20,6 +21,7 @@ WeightedTerms = dict[int, float]
 class Matching(NamedTuple):
     """What a model scores from. Every term is in some document, and every weight is above 0."""
 
+    collection: Snapshot
     index: Inverted
     N: int
     terms: Array
@@ -89,6 +91,25 @@ def characteristics(matching: Matching) -> Array:
     return np.bincount(rows, values.sum(axis=0) * matching.weights[term], len(index.live))
 
 
+@retrieval_model
+def clustered(matching: Matching, neighbours: int = 15, share: float = 0.5, pool: int = 200) -> Array:
+    """`bm25`, except that with feedback each of the best `pool` documents takes `share` of its score from its nearest
+    `neighbours` among them, weighted by the square of their cosine. Documents that are alike rise together."""
+    if share > 1 or not 1 <= neighbours < pool <= 2_000:
+        raise OstensiveError("In clustered, share should be at most 1, and pool above neighbours and at most 2,000.")
+    scores = bm25(matching)
+    rows, _ = _best(scores, matching.index.live, pool)
+    if len(rows) < 2 or not len(matching.relevant) + len(matching.not_relevant):
+        return scores
+    cosines = document_cosines(matching.collection, rows)
+    np.fill_diagonal(cosines, 0)
+    weights = np.where(cosines >= np.sort(cosines)[:, -min(neighbours, len(rows)), None], cosines**2, 0)
+    totals = weights.sum(axis=1)
+    around = np.divide(weights @ scores[rows], totals, out=scores[rows], where=totals > 0)
+    scores[rows] += share * (around - scores[rows])
+    return scores
+
+
 BM25 = retrieval_model.parse("bm25")
 
 
@@ -109,12 +130,18 @@ def search(
         return Hits(np.empty(0, np.int64), np.empty(0), 0)
     index, N = inverted(collection), collection.statistics.documents
     scores = model(
-        Matching(index, N, terms[usable], weights[usable], n[usable], _known(relevant), _known(not_relevant))
+        Matching(
+            collection, index, N, terms[usable], weights[usable], n[usable], _known(relevant), _known(not_relevant)
+        )
     )
     scores[_known(exclude)] = 0
-    rows, total = _leaders.sized(len(scores))(scores, index.live, max(min(top, len(scores)), 1))
-    rows = rows[np.argsort(-scores[rows], kind="stable")[:top]]
-    return Hits(rows, scores[rows], int(total))
+    rows, total = _best(scores, index.live, top)
+    return Hits(rows, scores[rows], total)
+
+
+def _best(scores: Array, live: Array, top: int) -> tuple[Array, int]:
+    rows, total = _leaders.sized(len(scores))(scores, live, max(min(top, len(scores)), 1))
+    return rows[np.argsort(-scores[rows], kind="stable")[:top]], int(total)
 
 
 def _known(rows: Rows) -> Array:

@@ -3,7 +3,6 @@
 from .operations.analytics import AnalyticsOperations
 from .operations.collections import CollectionOperations
 from .operations.custody import CustodyOperations
-from .operations.evaluation import EvaluationOperations
 from .operations.experiments import ExperimentOperations
 from .operations.feedback import FeedbackOperations
 from .operations.health import HealthOperations
@@ -17,7 +16,6 @@ class Workspace(
     FeedbackOperations,
     ExperimentOperations,
     CollectionOperations,
-    EvaluationOperations,
     AnalyticsOperations,
     HealthOperations,
     CustodyOperations,

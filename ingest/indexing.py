@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, get_args
 
 from ..engine import Workspace
 from ..engine.errors import OstensiveError, unknown
-from ..engine.operations import collections, evaluation
+from ..engine.operations import evaluation, searching
 from ..engine.operations.base import operation
 from ..engine.results import Result, Summary
 
@@ -54,15 +54,15 @@ class CollectionFileOperations(Workspace):
     @operation(local=True)
     def thesaurus(
         self,
-        query: collections.Words,
+        query: searching.Words,
         *,
         file: Annotated[
             Path | str | None, "Solr synonyms or a table of relations. Without one it is automatic."
         ] = None,
-        method: collections.Method = "cooccurrence",
-        top: collections.TermsEach = 5,
+        method: searching.Method = "cooccurrence",
+        top: searching.TermsEach = 5,
         search: Annotated[bool, "Also search the collection with the expanded query."] = False,
-        collection: collections.Collection = None,
+        collection: searching.Collection = None,
         encoding: Encoding = None,
     ) -> Result:
         """Expand a query from a thesaurus file, or with the terms that the collection links to its words."""
@@ -84,8 +84,8 @@ class CollectionFileOperations(Workspace):
         study: evaluation.EvaluatedStudy = None,
         measure: evaluation.Measures = None,
         each: evaluation.Each = False,
-        collection: collections.Collection = None,
-        model: collections.Model = "bm25",
+        collection: searching.Collection = None,
+        model: searching.Model = "bm25",
         encoding: Encoding = None,
     ) -> "pl.DataFrame":
         """Measure a run, a search for each topic, or a study's logged results against relevance judgements."""
@@ -109,14 +109,14 @@ class CollectionFileOperations(Workspace):
         *,
         topics: Annotated[Path | str, TOPICS],
         qrels: Qrels,
-        collection: collections.Collection = None,
+        collection: searching.Collection = None,
         study: evaluation.NewStudy = "simulated",
         ranker: evaluation.Conditions = None,
         people: evaluation.People = 0,
         rounds: evaluation.Rounds = 3,
         page: evaluation.Page = 10,
         policy: evaluation.SystemPolicy = "top",
-        model: collections.Model = "bm25",
+        model: searching.Model = "bm25",
         seed: evaluation.Seed = 1,
         each: evaluation.Each = False,
         encoding: Encoding = None,

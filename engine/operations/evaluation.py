@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 from ..errors import OstensiveError
 from ..results import Result
 from .base import Operations, operation
-from .collections import Collection, Model, several
+from .searching import Collection, Model, several
 
 if TYPE_CHECKING:
     import polars as pl

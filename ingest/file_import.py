@@ -18,6 +18,7 @@ from .files.reading.opening import STANDARD_INPUT, Input, found, listed, opened,
 from .files.reading.sources import KINDS, Settings, Source, UnknownLayout
 
 SHOWN = 10
+_TABLE_NAME = re.compile(r"(?i)[^.]*|.*\.(csv|tsv|tab|txt|log|dat)(\.[0-9-]+)?")
 _ALIASES = {"ndjson": "jsonl", "xlsx": "spreadsheet", "xls": "spreadsheet", "ods": "spreadsheet"}
 _ALIASES |= dict.fromkeys(("xml", "trec", "thuir"), "session-xml")
 
@@ -114,6 +115,13 @@ class FileImport:
         if not source.head.strip() and len(source.first_bytes) < 10_000:
             note(f"{source.name} is empty.")
             return Summary()
+        if (
+            not source.named
+            and source.kind == "csv"
+            and not self._settings.kind
+            and not _TABLE_NAME.fullmatch(source.file_name)
+        ):
+            raise UnknownLayout(f"{source.name}: is not named like a log. If it is one, name it on its own.")
         format = self._format or next((each for each in formats().values() if each.recognises(source)), None)
         if format is None:
             what = "in a layout" if source.kind in KINDS else "in a format"

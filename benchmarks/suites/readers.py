@@ -131,7 +131,9 @@ def beside_duckdb(count: int, scratch: Path) -> Iterator[Comparison]:
     for name, target in (("mapped CSV", 1 / 3), ("CSV", None)):
         ours = _imported(scratch, name, events, 3)
         peer = timed(load, before=lambda: (scratch / "peer.duckdb").unlink(missing_ok=True))
-        yield Comparison(f"Import {count:,} events from {name}", ours, "DuckDB read_csv", peer, target and round(target, 2))
+        yield Comparison(
+            f"Import {count:,} events from {name}", ours, "DuckDB read_csv", peer, target and round(target, 2)
+        )
 
 
 def growth(count: int, scratch: Path) -> Iterator[Comparison]:

@@ -15,7 +15,7 @@ from ...schemas.times import DAY_AND_MONTH
 from ...schemas.values import Kind
 from . import Format
 from .reading.objects import first_objects, json_lines, objects
-from .reading.rows import Rows
+from .reading.rows import Rows, trimmed
 from .reading.sources import KINDS, Source, UnknownLayout
 from .reading.spellings import Spellings, where
 from .reading.tables import OBJECTS_AT_ONCE, as_text, read_table
@@ -107,7 +107,7 @@ def _table(source: Source) -> Iterator[Batch]:
 
 def _tidied(rows: Rows, spellings: Spellings) -> pl.DataFrame:
     known = [(cells, name) for cells in rows.frame if (name := field_named(cells.name))]
-    known = [(cells if name in _PROSE else cells.str.strip_chars(), name) for cells, name in known]
+    known = [(cells if name in _PROSE else trimmed(cells), name) for cells, name in known]
     # NA could be someone's initials, unless the file also has it where only a number or a list can stand.
     typed = [cells for cells, name in known if columns()[name] not in (Kind.TEXT, Kind.CHOICE)]
     if marks := [mark for cells in typed for mark in cells.filter(cells.is_in(_MISSING)).unique()]:

@@ -27,7 +27,7 @@ XML = """<?xml version="1.0" encoding="utf8"?>
     <interaction num="1" starttime="1.5" type="reformulate">
       <query>café bread</query>
       <results>
-        <result rank="0"><url>a.example</url><id>a</id><title>Salt &amp;amp; rye</title><snippet>Dense</snippet></result>
+        <result rank="0"><url>a.test</url><id>a</id><title>Salt &amp;amp; rye</title><snippet>Dense</snippet></result>
         <result rank="1"><url>b.example</url><id>b</id><title>Starter</title><snippet>Feed it daily</snippet></result>
       </results>
       <clicked>
@@ -54,7 +54,10 @@ def _logui(second, kind, details, **more):
         "eventType": kind,
         "eventDetails": details,
         "sessionID": "s1",
-        "timestamps": {"eventTimestamp": f"2026-03-02T09:00:{second:02}.000Z", "sinceSessionStartMillis": second * 1000},
+        "timestamps": {
+            "eventTimestamp": f"2026-03-02T09:00:{second:02}.000Z",
+            "sinceSessionStartMillis": second * 1000,
+        },
         "applicationSpecificData": {"userID": "u1", "condition": "wide"},
         **more,
     }

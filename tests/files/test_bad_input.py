@@ -19,8 +19,8 @@ from tests.needs import ROOT
 LAB = ROOT / "examples" / "lab-study"
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "40"))
 SPLINTERS = [
-    *(bytes([byte]) for byte in b'"\',;\t\n\r\0\xff{}[]<>&\\=.*-9 '), b"\xef\xbb\xbf", b"\\ud800", b"null", b"1e999", b"NaN",
-    b"9" * 30, b"[]", b"{}", b'""', b"true", b"13/13/2026", "١٢".encode(), b"^a$",
+    *(bytes([byte]) for byte in b'"\',;\t\n\r\0\xff{}[]<>&\\=.*-9 '), b"\xef\xbb\xbf", b"\\ud800",
+    b"null", b"1e999", b"NaN", b"9" * 30, b"[]", b"{}", b'""', b"true", b"13/13/2026", "١٢".encode(), b"^a$",
 ]  # fmt: skip
 NESTED = """
     read = { order = "timestamp", missing = "-" }

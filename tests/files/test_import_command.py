@@ -39,7 +39,11 @@ def test_folders_globs_archives_and_open_files(tmp_path, workspace):
     assert workspace.import_files(folder) == {"accepted": 17, "duplicates": 0, "rejected": 0}
     assert sorted(workspace.sessions()["study"]) == ["default", "default", "spring [1]"]
     with saved(tmp_path / "b" / "log.csv", CSV).open("rb") as file:
-        assert workspace.import_files([file, tmp_path / "b*" / "*.csv"]) == {"accepted": 0, "duplicates": 8, "rejected": 0}
+        assert workspace.import_files([file, tmp_path / "b*" / "*.csv"]) == {
+            "accepted": 0,
+            "duplicates": 8,
+            "rejected": 0,
+        }
 
 
 def test_a_missing_file_stops_the_import_and_a_broken_one_does_not(tmp_path, workspace):

@@ -27,7 +27,11 @@ def mapped(tmp_path):
 
 def test_the_guide_s_example():
     outcome = read(LAB / "log.csv", LAB / "mapping.toml")
-    assert outcome.values("type", "rank", "grade")[:3] == [("query", None, None), ("click", 1, None), ("judgement", None, 2)]
+    assert outcome.values("type", "rank", "grade")[:3] == [
+        ("query", None, None),
+        ("click", 1, None),
+        ("judgement", None, 2),
+    ]
     assert list(dict.fromkeys(outcome.values("session_id"))) == [
         "007-20260302T070005", "007-20260302T121000", "012-20260303T081502",
     ]  # fmt: skip
@@ -93,9 +97,16 @@ def test_times(mapped, spec, cell, expected, clock):
 
 
 def test_a_questionnaire_with_a_column_for_each_item(mapped):
-    mapping = FIELDS + '[[event]]\ntype = "rating"\nitems = { ease = "Q1", fun = { column = "Q2", map = { Agree = 4 } } }'
+    mapping = (
+        FIELDS + '[[event]]\ntype = "rating"\nitems = { ease = "Q1", fun = { column = "Q2", map = { Agree = 4 } } }'
+    )
     outcome = mapped(mapping, "s;Q1;Q2\na;2,5;agree\nb;;Agree\nc;;\nd;1;dunno\n")
-    assert outcome.values("session_id", "item", "value") == [("a", "ease", 2.5), ("a", "fun", 4), ("b", "fun", 4), ("d", "ease", 1)]
+    assert outcome.values("session_id", "item", "value") == [
+        ("a", "ease", 2.5),
+        ("a", "fun", 4),
+        ("b", "fun", 4),
+        ("d", "ease", 1),
+    ]
     assert (outcome.left_out, outcome.rejected) == (1, [(5, "value", "'dunno' is not in the map (Agree)")])
 
 
@@ -110,7 +121,11 @@ def test_following_rows_are_gathered(mapped):
 def test_a_file_with_no_header_in_reverse_and_cells_filled_down(mapped):
     mapping = '[read]\ncolumns = ["s", "q"]\nreverse = true\n[fields]\nsession_id = { column = "s", carry = true }\n'
     outcome = mapped(mapping + QUERIES, "2,c\n,b\n1,a\n")
-    assert outcome.values("session_id", "text", "log_clock") == [("1", "a", "none"), ("1", "b", "none"), ("2", "c", "none")]
+    assert outcome.values("session_id", "text", "log_clock") == [
+        ("1", "a", "none"),
+        ("1", "b", "none"),
+        ("2", "c", "none"),
+    ]
     assert outcome.records[0]["timestamp"] < outcome.records[1]["timestamp"]
 
 
@@ -126,7 +141,10 @@ def test_rows_nested_in_sessions(mapped):
         results = "sessions.steps.hits.id"
     """
     outcome = mapped(mapping, json.dumps(log), "log.json")
-    assert (outcome.values("session_id", "text", "results"), outcome.left_out) == ([("1", "a", ["7", "8"]), ("1", "b", None)], 1)
+    assert (outcome.values("session_id", "text", "results"), outcome.left_out) == (
+        [("1", "a", ["7", "8"]), ("1", "b", None)],
+        1,
+    )
     assert "names 'sessions.usr', but no row has a value" in outcome.notes[0]
 
 
@@ -135,14 +153,19 @@ def test_parquet_with_typed_and_nested_columns(mapped, tmp_path):
     frame.write_parquet(tmp_path / "x")
     mapping = FIELDS + 'timestamp = "t"\n[[event]]\ntype = "query"\ntext = "q.text"\nresults = "r"'
     outcome = mapped(mapping, (tmp_path / "x").read_bytes(), "log.parquet")
-    assert outcome.values("session_id", "timestamp", "text", "results") == [("7", datetime(2026, 1, 2, 3), "owls", ["1", "2"])]
+    assert outcome.values("session_id", "timestamp", "text", "results") == [
+        ("7", datetime(2026, 1, 2, 3), "owls", ["1", "2"])
+    ]
 
 
 @pytest.mark.parametrize(("seed", "count"), [(0, 40), (1, 40), (2, 3000)])
 def test_cut_sessions_changes_and_carried_values_equal_a_plain_loop(mapped, seed, count):
     rng = random.Random(seed)
     minutes = rng.sample(range(count * 3), count)
-    rows = [(f"u{rng.randrange(3)}", datetime(2026, 1, 1) + timedelta(minutes=at), rng.choice(["a", "b", ""])) for at in minutes]
+    rows = [
+        (f"u{rng.randrange(3)}", datetime(2026, 1, 1) + timedelta(minutes=at), rng.choice(["a", "b", ""]))
+        for at in minutes
+    ]
     expected, last, session, query = [], {}, {}, {}
     for user, time, text in sorted(rows, key=lambda row: row[1]):
         if user not in last or time - last[user] > timedelta(minutes=10):
@@ -173,7 +196,10 @@ def test_sessions_are_cut_across_files(mapped):
         ("[fields", "not valid TOML"),
         (FIELDS, "event: is missing"),
         (QUERIES, "give a session_id"),
-        (FIELDS + QUERIES.replace("query", "qurey"), r"\[\[event\]\] 1: There is no type 'qurey'. Did you mean 'query'"),
+        (
+            FIELDS + QUERIES.replace("query", "qurey"),
+            r"\[\[event\]\] 1: There is no type 'qurey'. Did you mean 'query'",
+        ),
         (FIELDS + QUERIES.replace("text", "txt"), "Did you mean 'text'"),
         (FIELDS + '[[event]]\ntype = "click"', r"\[\[event\]\] 1 \(click\) needs doc_id"),
         (FIELDS + QUERIES + 'task = { colum = "q" }', r"\[\[event\]\] 1, task: There is no key 'colum'"),
@@ -208,4 +234,7 @@ def test_an_unknown_layout_gets_a_draft_whatever_its_columns_are_called(mapped, 
     with pytest.raises(OstensiveError, match="has no `type` column") as raised:
         read(saved(tmp_path / "log.csv", log))
     assert raised.value.draft in str(raised.value)
-    assert mapped(raised.value.draft, log).values("type", "text", "name") == [("query", "owls", None), ("custom", None, 'odd "one"')]
+    assert mapped(raised.value.draft, log).values("type", "text", "name") == [
+        ("query", "owls", None),
+        ("custom", None, 'odd "one"'),
+    ]

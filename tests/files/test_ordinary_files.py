@@ -80,7 +80,9 @@ def test_gives_the_records_of_the_clean_file(tmp_path, name):
 def test_parquet_and_workbooks(tmp_path):
     import xlsxwriter
 
-    pl.DataFrame(RECORDS).with_columns(pl.col("timestamp").str.to_datetime(time_zone="UTC")).write_parquet(tmp_path / "a")
+    pl.DataFrame(RECORDS).with_columns(pl.col("timestamp").str.to_datetime(time_zone="UTC")).write_parquet(
+        tmp_path / "a"
+    )
     with xlsxwriter.Workbook(tmp_path / "a.xlsx", {"default_date_format": "dd/mm/yy hh:mm"}) as book:
         book.add_worksheet("Notes").write_row(0, 0, ["Read", "me"])
         sheet = book.add_worksheet("Log")
@@ -101,7 +103,13 @@ RATING = "type;session_id;timestamp;item;value\nrating;s;{};ease;{}\n"
 @pytest.mark.parametrize(
     ("content", "message", "setting", "field", "expected"),
     [
-        (RATING.format("01/02/2026 9:30", 1), "line 2.*--dates", {"dates": "day-first"}, "timestamp", "2026-02-01 09:30:00"),
+        (
+            RATING.format("01/02/2026 9:30", 1),
+            "line 2.*--dates",
+            {"dates": "day-first"},
+            "timestamp",
+            "2026-02-01 09:30:00",
+        ),
         (RATING.format("13/02/26", 1), "line 2.*--dates", {"dates": "day-first"}, "timestamp", "2026-02-13 00:00:00"),
         (RATING.format("2026-01-01", "1,250"), "line 2.*--decimal", {"decimal": "comma"}, "value", "1.25"),
         (RATING.format("2026-01-01", "1.250"), "line 2.*--decimal", {"decimal": "comma"}, "value", "1250.0"),
@@ -125,7 +133,9 @@ def test_what_is_ambiguous_is_asked_about(tmp_path, content, message, setting, f
     ],
 )
 def test_a_time_that_names_no_one_instant_is_rejected(tmp_path, time, cause):
-    [(line, field, reason)] = read(saved(tmp_path / "a.csv", RATING.format(time, 1)), timezone="Europe/Helsinki").rejected
+    [(line, field, reason)] = read(
+        saved(tmp_path / "a.csv", RATING.format(time, 1)), timezone="Europe/Helsinki"
+    ).rejected
     assert (line, field) == (2, "timestamp")
     assert cause in reason
 
@@ -155,7 +165,9 @@ def test_rows_and_lines_equal_the_standard_library_s_at_any_block_size(tmp_path,
         line = reader.line_num + 1
     monkeypatch.setattr(lines, "BLOCK_BYTES", rng.choice([17, 64, 300, 10_000]))
     parts = [part for source in open_sources(saved(tmp_path / "a.csv", text)) for part in read_table(source)]
-    assert [(line, *row) for part in parts for line, row in zip(part.lines, part.frame.rows(), strict=True)] == expected[1:]
+    assert [
+        (line, *row) for part in parts for line, row in zip(part.lines, part.frame.rows(), strict=True)
+    ] == expected[1:]
 
 
 @pytest.mark.parametrize("size", [1, 7, 100])

@@ -49,11 +49,17 @@ def test_chiir(workspace):
     folder, mapping = shared_data("chiir-2024"), MAPPINGS / "chiir-2024.toml"
     imported_once(workspace, folder, mapping=mapping)
     assert totals(workspace, "judgements") == [327, 165, 5713]
-    rated = [(each["session_id"], each.get("query_id")) for each in read(folder, mapping).records if each.get("item") == "satisfaction"]
+    rated = [
+        (each["session_id"], each.get("query_id"))
+        for each in read(folder, mapping).records
+        if each.get("item") == "satisfaction"
+    ]
     assert (len(rated), len(set(rated))) == (1372, 1253)
 
     with (folder / "interface_feedback.csv").open(newline="") as file:
-        latest = {row["serp_topic_annotation"]: row for row in sorted(csv.DictReader(file), key=lambda row: int(row["id"]))}
+        latest = {
+            row["serp_topic_annotation"]: row for row in sorted(csv.DictReader(file), key=lambda row: int(row["id"]))
+        }
     answers = defaultdict(lambda: defaultdict(list))
     for row in latest.values():
         answers[row["interface_type"]][row["user"]].append(int(row["overall_satisfaction"]))

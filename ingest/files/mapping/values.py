@@ -9,7 +9,7 @@ import polars as pl
 
 from ....engine.arrays import Array
 from ....schemas.values import Kind
-from ..reading.rows import Rows
+from ..reading.rows import Rows, trimmed
 from ..reading.spellings import Spellings, where
 from .cells import repeated
 from .language import PLACEHOLDER, Test, Value
@@ -44,10 +44,7 @@ class Values:
 
     def cells(self, name: str) -> pl.Series:
         if name not in self._trimmed:
-            cells = self.rows.frame[name]
-            if cells.str.contains(r"^\s|\s$").any():
-                cells = cells.str.strip_chars().replace("", None)
-            self._trimmed[name] = cells
+            self._trimmed[name] = trimmed(self.rows.frame[name])
         return self._trimmed[name]
 
     def _labelled(self, name: str) -> tuple[list[str], Array]:

@@ -1,17 +1,16 @@
 """CSV and TSV as text columns.
 
-A regular expression cuts a block into rows and tells whether all are well formed. If so, Arrow splits them. Otherwise
+A regular expression cuts a block into rows and tells whether all are well formed. If so, Polars splits them. Otherwise
 they are split one by one, so that a stray quote or a ragged row affects no other row.
 """
 
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import islice
 
 import numpy as np
 import polars as pl
-import pyarrow as pa
-import pyarrow.csv
 
 from ....engine.arrays import Array
 from ....engine.intake.batch import Unreadable
@@ -38,9 +37,12 @@ class _Grammar:
         self.delimiter = delimiter
         mark = rf"\x{ord(delimiter):02x}"
         pad = "" if delimiter == " " else " *"
-        unquoted = rf'{pad}(?:[^" {mark}\r\n][^{mark}\r\n]*)?'
-        strict, padded = rf'(?:{_OPENED}"|{unquoted})', rf'(?:{pad}{_OPENED}"{pad}|{unquoted})'
+        # Only a row with no stray quote may span lines. So a failed match ends by the next line with an odd number of
+        # quotes, and the search stays linear.
+        padded = rf'(?:{pad}{_OPENED}"{pad}|[^"{mark}\r\n]*)'
+        strict, on_one_line = (rf'(?:(?:"[^"{barred}]*")+|[^"{mark}\r\n]*)' for barred in ("", r"\n"))
         self.well_formed = rf"\A{strict}(?:{mark}{strict})*\r?\n\z"
+        self.plain_lines = rf"\A(?:{on_one_line}(?:{mark}{on_one_line})*\r?\n)*\z"
         self.row = rf"{padded}(?:{mark}{padded})*\r*\n|[^\n]*\n"
         self.unfinished = rf"(?:{padded}{mark})*{pad}{_OPENED}\z"
         self._cell = re.compile(rf'{pad}"((?:[^"]++|"")*+)"{pad}{mark}|([^{mark}]*+){mark}')
@@ -49,7 +51,8 @@ class _Grammar:
         row = row.rstrip("\r\n")
         if '"' not in row:
             return row.split(self.delimiter, 2 * MAX_COLUMNS)
-        return [quoted.replace('""', '"') or plain for quoted, plain in self._cell.findall(row + self.delimiter)]
+        found = islice(self._cell.finditer(row + self.delimiter), 2 * MAX_COLUMNS)
+        return [cell[2] if cell[1] is None else cell[1].replace('""', '"') for cell in found]
 
     def rows(self, text: str, final: bool) -> tuple[pl.Series, str]:
         """The rows of `text`, and the start of one whose quoted cell goes on in the next block."""
@@ -115,8 +118,9 @@ _Part = tuple[pl.DataFrame, Array, list[tuple[int, Unreadable]]]
 def _split(
     source: Source, grammar: _Grammar, data: bytes, line: int, names: list[str], final: bool
 ) -> tuple[Iterator[_Part], bytes]:
-    if b'"' not in data:
-        frame = _by_arrow(data, grammar.delimiter, names, data.count(b"\n"))
+    quoted = b'"' in data
+    if not quoted or pl.Series([decoded(source, data, line)]).str.contains(grammar.plain_lines).item():
+        frame = _by_polars(data, grammar.delimiter, names, data.count(b"\n"), quoted)
         if frame is not None:
             return iter([(frame, np.arange(line, line + frame.height), [])]), b""
     rows, unfinished = grammar.rows(decoded(source, data, line), final)
@@ -124,7 +128,7 @@ def _split(
     heights = rows.str.count_matches("\n", literal=True).to_numpy().astype(np.int64)
     lines = line + np.cumsum(heights) - heights
     if len(rows) and rows.str.contains(grammar.well_formed).all():
-        frame = _by_arrow(data[: len(data) - len(rest)], grammar.delimiter, names, len(rows))
+        frame = _by_polars(data[: len(data) - len(rest)], grammar.delimiter, names, len(rows), quoted)
         if frame is not None:
             return iter([(frame, lines, [])]), rest
     step = MAX_CELLS // len(names)
@@ -132,27 +136,26 @@ def _split(
     return (_one_by_one(grammar, rows[at : at + step].to_list(), lines[at : at + step], names) for at in starts), rest
 
 
-def _by_arrow(data: bytes, delimiter: str, names: list[str], height: int) -> pl.DataFrame | None:
-    if height * len(names) > len(data):  # Mostly empty lines, which Arrow would fill out with cells.
+def _by_polars(data: bytes, delimiter: str, names: list[str], height: int, quoted: bool) -> pl.DataFrame | None:
+    """None if a row has too many cells, or the text is not UTF-8."""
+    if height * len(names) > len(data):  # Mostly empty lines, which would be filled out with cells.
         return None
+    # Polars takes the width from the first row, which may be a short one.
+    header = delimiter.join(f"c{number}" for number in range(len(names))).encode()
     try:
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(data),
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
-            pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.large_string()), null_values=[""], strings_can_be_null=True
-            ),
+        frame = pl.read_csv(
+            header + b"\n" + data, separator=delimiter, infer_schema=False, null_values="" if quoted else None
         )
-    except pa.ArrowInvalid:
+    except pl.exceptions.PolarsError:
         return None
-    return pl.DataFrame(table) if table.num_rows == height else None
+    frame.columns = names
+    return frame if frame.height == height else None
 
 
 def _one_by_one(grammar: _Grammar, rows: list[str], lines: Array, names: list[str]) -> _Part:
     width, table, kept, unreadable = len(names), [], [], []
     for line, row in zip(lines.tolist(), rows, strict=True):
-        if row.isspace() or (row.startswith("# ") and row.count(grammar.delimiter) < width - 1):
+        if row.isspace():
             continue
         cells = grammar.cells(row)
         if len(cells) > width and "".join(cells[width:]).strip():

@@ -43,6 +43,12 @@ def bare(name: str) -> str:
     return "".join(filter(str.isalnum, name.casefold())) or name
 
 
+def trimmed(cells: pl.Series) -> pl.Series:
+    """Without spaces around them. A cell of spaces alone is empty."""
+    stripped = cells.str.strip_chars()
+    return cells if stripped.str.len_bytes().sum() == cells.str.len_bytes().sum() else stripped.replace("", None)
+
+
 def find_header(rows: Sequence[Sequence[str | None]], expected: Expected | None) -> tuple[int, int]:
     """Which row is the header, below any titles, and how many expected names it has."""
     filled = [[cell.strip() for cell in row if cell and cell.strip()] for row in rows]

@@ -1,6 +1,6 @@
 """xapian_search.py DOCUMENTS SEARCHES DATABASE: mean seconds for a search of ten results, plain and with feedback.
 
-DOCUMENTS has a title, a tab and a text on each line. SEARCHES is JSON: pairs of a query and relevant line numbers from 0.
+DOCUMENTS has a title, a tab and a text on each line. SEARCHES is JSON: each query, with its relevant lines from 0.
 """
 
 import json

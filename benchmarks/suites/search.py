@@ -1,8 +1,8 @@
 """A search for three words that returns ten titles, plain and with relevance feedback, in process and one at a time.
 
 Documents are simulated Zipf text of 60 words, which keeps Xapian's indexing short. With feedback, each engine ranks the
-terms of eight relevant documents, adds ten, reweights and searches. Ours reads the judgements from the session's log, and
-counts every match, where Xapian estimates. Both have run the same searches once before. Times are means.
+terms of eight relevant documents, adds ten, reweights and searches. Ours reads the judgements from the session's log,
+and counts every match, where Xapian estimates. Both have run the same searches once before. Times are means.
 """
 
 import json

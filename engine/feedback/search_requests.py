@@ -11,7 +11,7 @@ from ..replay.replay import Replay
 from ..results import Result
 from ..specs import Spec
 from ..store import Store
-from ..store.texts import versions_at
+from ..text.catalogue import titles_of
 from ..text.index import Snapshot
 from ..text.queries import spelling_of, written
 from ..text.retrieval import Rows, WeightedTerms, search
@@ -76,7 +76,7 @@ def results_of(store: Store, plan: Plan, model: Spec[Array], top: int, skip: int
         "rank": np.arange(1, len(hits.rows) + 1)[skip:],
         "doc_id": pl.Series([collection.index.doc_ids[row] for row in rows.tolist()], dtype=pl.String),
         "score": hits.scores[skip:],
-        "title": versions_at(store, name, rows + 1, ["title"])["title"],
+        "title": pl.Series(titles_of(store, collection, rows.tolist()), dtype=pl.String),
     }
     return Result(
         collection=name,

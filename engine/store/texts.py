@@ -1,22 +1,21 @@
-"""Reading documents by their revision, which the index knows and the table is in order of."""
+"""What listings need from the table of documents."""
 
 from typing import TYPE_CHECKING
 
 import polars as pl
 
-from ..arrays import Array
-from .database import among, literal, quoted
+from .database import literal
 
 if TYPE_CHECKING:
     from .store import Store
 
 
-def versions_at(store: "Store", collection: str, revisions: Array, columns: list[str]) -> pl.DataFrame:
-    """These columns of the document that each revision added, in the order asked."""
-    condition, frames = among("revision", revisions)
-    sql = f"SELECT revision, {quoted(columns)} FROM documents WHERE {condition} AND collection = {literal(collection)}"
-    found = store.log.frame(sql, **frames)
-    return pl.DataFrame({"revision": revisions}).join(found, "revision", maintain_order="left").drop("revision")
+def titles_between(store: "Store", collection: str, after: int, until: int) -> pl.Series:
+    """The title that each revision in a range added, in order."""
+    return store.log.frame(f"""
+        SELECT revision, title FROM documents
+        WHERE revision > {after} AND revision <= {until} AND collection = {literal(collection)}
+    """).sort("revision")["title"]
 
 
 def document_counts(store: "Store") -> dict[str, int]:

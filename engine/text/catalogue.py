@@ -8,8 +8,10 @@ from ..keys import document_key
 from ..replay.codes import SNIPPET
 from ..replay.replay import Replay
 from ..store import Store
-from ..store.texts import document_counts
+from ..store.texts import document_counts, titles_between
 from .index import Snapshot, collection_at
+
+TITLES_AT_ONCE = 32_768
 
 
 def one_collection(store: Store, name: str | None) -> str:
@@ -30,6 +32,19 @@ def snapshot_of(store: Store, name: str | None, revision: int | None = None) -> 
     if revision is not None and not 0 <= revision <= latest:
         raise OstensiveError(f"--revision should be from 0 to {latest}, the latest of {name!r}, not {revision}.")
     return collection_at(store, name, revision)
+
+
+def titles_of(store: Store, collection: Snapshot, rows: list[int]) -> list[str | None]:
+    """Titles stay in memory, a block at a time, because a query for ten takes far longer than the search."""
+    name = collection.index.collection
+    blocks: dict[int, pl.Series] = store.kept(("titles", name), dict)
+    titles = []
+    for row in rows:
+        number, place = divmod(row, TITLES_AT_ONCE)
+        if (block := blocks.get(number)) is None or place >= len(block):
+            block = blocks[number] = titles_between(store, name, row - place, row - place + TITLES_AT_ONCE)
+        titles.append(block[place])
+    return titles
 
 
 def collection_rows(store: Store) -> pl.DataFrame:

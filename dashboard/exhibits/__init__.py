@@ -1,0 +1,1 @@
+"""Exhibits that both a page and the report show. Nothing here uses Streamlit."""

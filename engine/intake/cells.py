@@ -1,5 +1,6 @@
 """Reading a whole column as one kind of value. A cell that is not plainly of that kind comes out null."""
 
+from contextlib import suppress
 from datetime import UTC, datetime, tzinfo
 
 import numpy as np
@@ -20,6 +21,7 @@ def json_list(item: str) -> str:
     return rf"\[ *(?:{item}(?: *, *{item})* *)?\]"
 
 
+_ARROW_ROWS = 1_000
 _CLOCK = r"[0-9]{2}:[0-9]{2}:[0-5][0-9](?:\.[0-9]{1,9})?"
 _TIME_FORMATS = [
     (rf"^[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}{joint}{_CLOCK}{pattern}$", f"%Y-%m-%d{joint}%H:%M:%S%.f{suffix}")
@@ -95,13 +97,23 @@ def _times(cells: pl.Series, zone: tzinfo) -> pl.Series:
         return times
     for pattern, layout in _TIME_FORMATS:
         if (fits := cells.str.contains(pattern)).any():
-            read = _where(fits, cells).str.to_datetime(layout, time_unit="us", strict=False, cache=False)
+            read = _parsed_times(_where(fits, cells), layout)
             times = times.fill_null(_in_utc(read, UTC if layout.endswith("Z") else zone))
             if times.null_count() == cells.null_count():
                 return times
     whole = _matching(cells, r"[1-9](?:[0-9]{8,12}|[0-9]{15})").cast(pl.Int64)
     fractional = _matching(cells, r"[1-9][0-9]{8,12}\.[0-9]{1,9}").cast(pl.Float64)
     return times.fill_null(_from_epoch(whole)).fill_null(_from_epoch(fractional))
+
+
+def _parsed_times(texts: pl.Series, layout: str) -> pl.Series:
+    if len(texts) >= _ARROW_ROWS:
+        import pyarrow as pa
+
+        # Arrow is ten times quicker, but gives up on the whole column at an impossible date or a seventh decimal.
+        with suppress(pa.ArrowInvalid):
+            return pl.Series(texts.to_arrow().cast(pa.timestamp("us", "UTC" if layout[-1] in "Zz" else None)))
+    return texts.str.to_datetime(layout, time_unit="us", strict=False, cache=False)
 
 
 def _in_utc(times: pl.Series, zone: tzinfo) -> pl.Series:

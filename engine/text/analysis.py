@@ -2,6 +2,7 @@
 
 import runpy
 import unicodedata
+from collections.abc import Iterable
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -80,7 +81,10 @@ class Analyzer:
             text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).replace("İ", "i").lower()
             for han, word in _WORD.findall(text):
                 found += self._segmented(han) if han else [word]
-        return [word for word in found if word not in self._stop_words and len(word) <= MAX_WORD]
+        return self.kept(found)
+
+    def kept(self, words: Iterable[str]) -> list[str]:
+        return [word for word in words if word not in self._stop_words and len(word) <= MAX_WORD]
 
     def _segmented(self, han: str) -> list[str]:
         import rjieba

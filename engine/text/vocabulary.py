@@ -1,17 +1,20 @@
 """Numbering words and terms, so that everything after analysis works on integer arrays."""
 
+import re
 import threading
 from collections.abc import Iterable
-from itertools import chain
+from itertools import chain, filterfalse, repeat
 
 import numpy as np
 import polars as pl
 
-from ..arrays import Array, Growing, factorize, offsets_of, spans
+from ..arrays import Array, Growing, offsets_of, spans
 from .analysis import analyzer, is_suggestible
+from .pieces import cut
 
 _REMEMBERED_PIECES = 1_000_000
 _REMEMBERED_LENGTH = 24
+_PLAIN = re.compile("[a-z0-9]+")
 
 
 class Vocabulary:
@@ -40,15 +43,20 @@ class Vocabulary:
         """(offsets, words): the word ids of text `i`, in order, are `words[offsets[i]:offsets[i + 1]]`."""
         if not len(texts):
             return np.zeros(1, np.int64), np.empty(0, np.int32)
-        # Texts are cut at spaces in bulk, and only each distinct piece is analysed.
-        pieces = texts.fill_null("").str.replace_all("\n", " ", literal=True).str.split(" ")
-        codes, distinct = factorize(pieces.explode(empty_as_null=False))
-        analysed = self._analysed(distinct.to_list())
-        sizes = np.fromiter(map(len, analysed), np.int32, len(analysed))
-        flat = np.fromiter(chain.from_iterable(analysed), np.int32)
-        starts, lengths = offsets_of(sizes)[:-1], sizes[codes]
-        words = flat[spans(starts[codes], lengths) if sizes.max() > 1 else starts[codes[lengths > 0]]]
-        return offsets_of(lengths)[offsets_of(pieces.list.len().to_numpy())], words
+        offsets, codes, distinct = cut(texts)
+        with self._lock:
+            # A piece of lower-case ASCII is a word as it stands, or nothing. Only the others need analysing.
+            unknown = filterfalse(self._word_ids.__contains__, distinct)
+            self._learn(self.analyzer.kept(filter(_PLAIN.fullmatch, unknown)))
+            ids = np.fromiter(map(self._word_ids.get, distinct, repeat(-1)), np.int32, len(distinct))
+            others = np.flatnonzero((ids < 0) | ~np.fromiter(map(str.isascii, distinct), bool, len(distinct)))
+            analysed = self._analysed([distinct[place] for place in others.tolist()])
+        sizes, starts = np.ones(len(ids), np.int32), np.arange(len(ids))
+        sizes[others] = np.fromiter(map(len, analysed), np.int32, len(analysed))
+        starts[others] = len(ids) + offsets_of(sizes[others])[:-1]
+        flat, lengths = np.append(ids, np.fromiter(chain.from_iterable(analysed), np.int32)), sizes[codes]
+        words = flat[spans(starts[codes], lengths) if sizes.max(initial=0) > 1 else starts[codes[lengths > 0]]]
+        return offsets_of(lengths)[offsets], words
 
     def _analysed(self, pieces: list[str]) -> list[tuple[int, ...]]:
         with self._lock:
@@ -70,7 +78,7 @@ class Vocabulary:
             return np.fromiter(map(self._word_ids.__getitem__, words), np.int32, len(words))
 
     def _learn(self, words: Iterable[str]) -> None:
-        new = [word for word in dict.fromkeys(words) if word not in self._word_ids]
+        new = list(filterfalse(self._word_ids.__contains__, dict.fromkeys(words)))
         if not new:
             return
         term_of, first_words = [], []

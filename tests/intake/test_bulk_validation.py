@@ -115,3 +115,9 @@ def test_typed_columns(name, monkeypatch):
         with monkeypatch.context() as patch:
             patch.setattr(module, "BULK_ROWS", 1)
             assert_bulk_is_invisible(Table(frame, "events.parquet"), ZONES[1], patch, least_in_bulk=0)
+
+
+@pytest.mark.parametrize("time", [time for time in TIMES if isinstance(time, str)])
+def test_a_column_of_times_in_one_spelling(time, monkeypatch):
+    frame = pl.DataFrame([{"type": "custom", "name": "n", "session_id": "s", "timestamp": time}] * 1000)
+    assert_bulk_is_invisible(Table(frame, "events.csv"), ZONES[1], monkeypatch, least_in_bulk=0)

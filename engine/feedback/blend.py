@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..arrays import Array, offsets_of
+from ..errors import OstensiveError
 from ..replay.replay import Replay
 from ..text.bags import Bags
 from .counts import Counts
@@ -21,8 +22,10 @@ def blend(
     added to similar queries. A document gives idf * tf / (tf + 1), times its degree and `decay` for each iteration
     since; the two sums are scaled so that the best new term has 1. Earlier sessions give the share of them, weighted
     by similarity, that added the term. Terms that the searcher has dropped are not offered again."""
+    if decay > 1:
+        raise OstensiveError(f"decay in blend should be from 0 to 1, not {decay:g}.")
     source, ages = counts.documents.source, counts.highest(counts.iteration) - counts.iteration
-    weights = counts.degree * min(decay, 1.0) ** ages
+    weights = counts.degree * decay ** ages
     saturated = counts.frequency / (counts.frequency + 1)
 
     def from_documents(weights: Array) -> Array:

@@ -114,7 +114,7 @@ class Memory:
 
         if self._until is not None and store.events.studies[self._study]:
             # Later events can have merged derived sessions, so these are derived again from what had arrived.
-            events = store.events.of_streams(streams["stream"].to_numpy(), [*COLUMNS, *_PEOPLE])
+            events = store.events.of_streams(streams["stream"].to_numpy(), [*COLUMNS, *_PEOPLE, "log_writer"])
             events = assign_sessions(events.filter(pl.col("log_arrival") <= until))
             yield self._learnt(
                 replayed(events.with_columns(stream=keys_of(self._study, "session_id", events["session_id"])))

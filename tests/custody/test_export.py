@@ -8,6 +8,7 @@ import pytest
 from ostensive.app import connect
 from ostensive.engine import OstensiveError
 from ostensive.engine.store import exporting
+from ostensive.engine.tables import to_json
 
 from tests.custody.logs import load, mixed_log, results
 
@@ -29,6 +30,11 @@ def test_a_copy_behaves_as_the_original(original, workspace, tmp_path, suffix, m
     total = written.events + written.documents
     assert workspace.import_files(file) == {"accepted": total, "duplicates": 0, "rejected": 0}
     assert results(workspace) == results(original)
+    for study in "ab":
+        assert workspace.retention(study=study).equals(original.retention(study=study))
+        compared = [store.compare("satisfaction", study=study) for store in (workspace, original)]
+        assert compared[0].groups.height == 2
+        assert to_json(compared[0]) == to_json(compared[1])
     assert original.import_files(file) == {"accepted": 0, "duplicates": total, "rejected": 0}
     assert workspace.append(mixed_log()[-1]).accepted == 0
     texts = []

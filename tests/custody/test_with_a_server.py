@@ -1,10 +1,12 @@
 import json
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from ostensive.app import connect
 from ostensive.engine import OstensiveError
 from ostensive.ingest import playing
+from ostensive.ingest.client import Client
 from ostensive.ingest.client.outbox import Counts
 
 from tests.broker import Broker, free_ports
@@ -79,7 +81,13 @@ def test_export_and_forget_work_through_a_server(tmp_path):
         served = connect(server.directory)
         load(served, [*mixed_log(), NOT_HERS, HERS])
         served.sessions()
-        assert served.forget(user=USER).events == 7
+        with Client(server.url, server.write_key, interval=0.01) as client, ThreadPoolExecutor(1) as pool:
+            erasing, sent = pool.submit(served.forget, user=USER), 0
+            while not erasing.done() or not sent:
+                client.log("custom", name="tick", session_id="live")
+                sent += client.flush(None)
+        assert erasing.result().events == 7
+        assert served.sessions(study="default")["events"].to_list() == [sent]
         assert server.client().post("/api/v1/events", json=HERS).json()["accepted"] == 0
         tombstone = {"type": "tombstone", "name": "x", "timestamp": "2190-01-01"}
         assert server.client(server.write_key).post("/api/v1/events", json=tombstone).json()["rejected"] == 1

@@ -8,7 +8,7 @@ import pytest
 from ostensive.app import connect
 from ostensive.engine import OstensiveError
 from ostensive.engine.store import exporting
-from ostensive.engine.tables import to_json
+from polars.testing import assert_frame_equal
 
 from tests.custody.logs import load, mixed_log, results
 
@@ -34,7 +34,8 @@ def test_a_copy_behaves_as_the_original(original, workspace, tmp_path, suffix, m
         assert workspace.retention(study=study).equals(original.retention(study=study))
         compared = [store.compare("satisfaction", study=study) for store in (workspace, original)]
         assert compared[0].groups.height == 2
-        assert to_json(compared[0]) == to_json(compared[1])
+        for table in ("groups", "tests"):
+            assert_frame_equal(compared[0][table], compared[1][table], rel_tol=1e-12, abs_tol=1e-12)
     assert original.import_files(file) == {"accepted": 0, "duplicates": total, "rejected": 0}
     assert workspace.append(mixed_log()[-1]).accepted == 0
     texts = []

@@ -6,33 +6,56 @@ import numpy as np
 import polars as pl
 
 from ..results import Result
-from .comparison import MAX_TESTED_GROUPS, compare_people, person_means, person_sums
+from .comparison import MAX_TESTED_GROUPS, compare_people, person_sums
 from .registry import Measure
-from .selection import Part, Selection, in_order
-from .sums import COUNT, counted
+from .selection import Part, Selection
+from .sums import COUNT, Sums, counted
 
 UNBALANCED = 1.5
 CONFOUNDED = 0.3
-PLOTTED_PEOPLE = 300
-BINS = 20
+CHECKED_PEOPLE = 2_000
+"""Up to this many, user ids may have been typed by hand."""
 
 
-def _people(selection: Selection, measure: Measure, by: str) -> pl.DataFrame:
-    columns = selection.fields.values(measure) | {"group": selection.fields.field(by)[0]}
-    tally = lambda part: person_sums(part.sessions("person", **columns))  # noqa: E731
-    return selection.sums(("people", measure.name, by), ["person", "group"], tally).all()
+def grouping(selection: Selection, by: str | None) -> tuple[str, pl.Expr]:
+    """A study with neither conditions nor tasks is one group."""
+    if by is None and not selection.totals["condition"].sum() + selection.totals["task"].sum():
+        return "condition", pl.col("condition").fill_null("all")
+    by = by or selection.default_by()
+    return by, selection.fields.field(by)[0]
+
+
+def people_of(selection: Selection, measure: Measure, group: pl.Expr) -> Sums:
+    def tally(part: Part) -> pl.DataFrame:
+        return person_sums(part.sessions("person", **selection.fields.values(measure), group=group))
+
+    return selection.sums(("people", measure.name, group.meta.serialize()), ["person", "group"], tally)
 
 
 def compare(selection: Selection, name: str, by: str | None, ranks: bool) -> Result:
-    measure, given, by = selection.fields.measure(name), by, by or selection.default_by()
-    sums = _people(selection, measure, by)
-    ungrouped = int(sums.filter(pl.col("group").is_null())[COUNT].sum())
-    if given is None and ungrouped == sums[COUNT].sum():
-        sums, ungrouped = sums.with_columns(group=pl.lit("all")), 0
-    result = compare_people(sums, ranks)
+    measure, (by, group) = selection.fields.measure(name), grouping(selection, by)
+    people = people_of(selection, measure, group)
+    result = people.result(("tests", ranks), lambda sums: compare_people(sums, ranks))
+    ungrouped = people.result("ungrouped", lambda sums: int(sums[COUNT].filter(sums["group"].is_null()).sum()))
     warnings = list(_warnings(selection, measure, by, result.groups, ungrouped))
+    if result.groups["group"].dtype == pl.String:
+        warnings += _look_alikes(result.groups["group"], "groups")
+    if result.groups["people"].sum() <= CHECKED_PEOPLE and by != "user":
+        named = people.result("names", lambda sums: selection.people_named(sums.drop_nulls("group")["person"]))
+        warnings += _look_alikes(named["user_id"].drop_nulls(), "users")
     about = {"measure": measure.name, "by": by, "simulated": selection.simulated}
-    return Result(about, **result, warnings=warnings, method=_method(result))
+    frames = {name: frame.clone() for name, frame in result.items()}
+    return Result(about, **frames, warnings=warnings, method=_method(result))
+
+
+def _look_alikes(labels: pl.Series, what: str) -> list[str]:
+    """Labels typed by hand can differ by a slip, which silently makes one group or person into two."""
+    folded = labels.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"[\s_\p{Cf}]|^\p{P}+|\p{P}+$", "")
+    alike = pl.DataFrame({"label": labels, "folded": folded}).filter(pl.col("folded").is_duplicated()).sort("label")
+    return [
+        f"The {what} {' and '.join(map(repr, names[:5]))} look alike, but are counted apart."
+        for names in alike.group_by("folded", maintain_order=True).agg("label")["label"].head(5).to_list()
+    ]
 
 
 def _warnings(selection: Selection, measure: Measure, by: str, groups: pl.DataFrame, ungrouped: int) -> Iterator[str]:
@@ -90,48 +113,3 @@ def _method(result: Result) -> str:
             f" Holm's method corrected p for {tests.height:,} tests. The overall test is: {result.overall['test'][0]}."
         )
     return text
-
-
-def distribution(selection: Selection, name: str, by: str | None) -> Result:
-    measure, given, by = selection.fields.measure(name), by, by or selection.default_by()
-    keys, columns = (
-        ["value", "group"],
-        {"value": selection.fields.value(measure), "group": selection.fields.field(by)[0]},
-    )
-
-    def tally(part: Part) -> pl.DataFrame:
-        # Four digits are plenty for a histogram, and keep the tally small.
-        rows = part.sessions(**columns).drop_nulls("value")
-        return counted(rows.with_columns(pl.col("value").round_sig_figs(4)), keys)
-
-    values, people = selection.sums(("values", measure.name, by), keys, tally).all(), _people(selection, measure, by)
-    if given is None and values["group"].null_count() == values.height:
-        values, people = (rows.with_columns(group=pl.lit("all")) for rows in (values, people))
-    values, people = values.drop_nulls("group"), people.drop_nulls("group")
-    bins = _binned(values).group_by("group", "low", "high").agg(sessions=pl.sum(COUNT))
-    bins = bins.with_columns(share=pl.col("sessions") / pl.sum("sessions").over("group"))
-    # A person's key is a hash, so the lowest keys are a fair sample that new events hardly change.
-    persons = people["person"].unique()
-    people = person_means(people.filter(pl.col("person").is_in(persons.bottom_k(PLOTTED_PEOPLE).implode())))
-    people = people.join(selection.people_named(people["person"]), on="person")
-    people = people.select(person="name", group="group", mean="mean", sessions=COUNT)
-    return Result(
-        measure=measure.name,
-        by=by,
-        simulated=selection.simulated,
-        people_total=len(persons),
-        bins=in_order(bins, ["group"], "low"),
-        people=in_order(people, ["person", "group"]),
-    )
-
-
-def _binned(values: pl.DataFrame) -> pl.DataFrame:
-    """Few distinct values each get a bin. Otherwise bins have a round width, and include `low` but not `high`."""
-    value = pl.col("value")
-    if values["value"].n_unique() <= BINS:
-        return values.with_columns(low=value, high=value)
-    rough = np.ptp(values["value"].to_numpy()) / BINS
-    unit = 10 ** np.floor(np.log10(rough))
-    width = float(next(unit * step for step in (1, 2, 5, 10) if unit * step >= rough))
-    place = (value / width).round(9).floor()
-    return values.with_columns(low=(place * width).round_sig_figs(12), high=((place + 1) * width).round_sig_figs(12))

@@ -61,10 +61,11 @@ def compare_people(sums: pl.DataFrame, ranks: bool = False) -> Result:
 def _columns(people: pl.DataFrame, names: pl.Series) -> list[Array]:
     if len(names) < 2:
         return []
-    persons, place = np.unique(people["person"].to_numpy(), return_inverse=True)
-    group = people["group"].replace_strict(names, np.arange(len(names))).to_numpy()
-    table = np.full((len(names), len(persons)), np.nan)
-    table[group, place] = people["mean"].to_numpy()
+    place = (people["person"].rank("dense") - 1).to_numpy()
+    table, means = np.full((len(names), place.max() + 1), np.nan), people["mean"].to_numpy()
+    for column, name in zip(table, names, strict=True):
+        rows = (people["group"] == name).arg_true().to_numpy()
+        column[place[rows]] = means[rows]
     return list(table)
 
 

@@ -89,9 +89,7 @@ def paper_table(selection: Selection, number: int, rating: str) -> Result:
 
 def overlap_table(overlaps: pl.DataFrame, sessions: pl.DataFrame) -> Result:
     """Table 9, from each session's `shared` terms and `overlap`, and the `task` of the sessions that count."""
-    rows = overlaps.select("session_id", "overlap", shared_terms="shared").join(
-        sessions["session_id", "task"], "session_id"
-    )
+    rows = overlaps.select("stream", "overlap", shared_terms=pl.col("shared").cast(pl.Float64)).join(sessions, "stream")
     cells = rows.unpivot(["overlap", "shared_terms"], index="task", variable_name="measure")
     means = cells.group_by("task", "measure").agg(pl.mean("value"))
     table = _spread(pl.DataFrame({"measure": ["overlap", "shared_terms"]}), means, "task", "value")

@@ -11,7 +11,7 @@ from ..replay.family import Family, owners
 from ..replay.replay import Replay, gather
 from ..replay.tables import lives
 
-COLUMNS = ("results", "first_rank", "rank", "total_hits")
+COLUMNS = ("results", "first_rank", "rank", "total_hits", "ordinal", "application")
 REFORMULATIONS = ("added", "removed", "swapped", "repeated", "new")
 
 

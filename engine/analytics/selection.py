@@ -16,7 +16,7 @@ from .filters import Filter, chosen, parse_filters
 from .registry import Measure
 from .sums import COUNT, Rows, Sums, Tallies, counted
 
-LOGGED = ("searches", "clicks", "views", "judgements", "suggestion_lists")
+LOGGED = ("searches", "clicks", "views", "judgements", "suggestion_lists", "customs")
 MAX_ROWS = 1_000_000
 
 
@@ -63,7 +63,7 @@ class Selection:
     @cached_property
     def fields(self) -> Fields:
         logged = frozenset(name for name in LOGGED if self.totals[name].sum())
-        customs = cache(lambda: self.names("customs")["name"].to_list())
+        customs = cache(lambda: self.names("customs")["name"].to_list() if "customs" in logged else [])
         attributes = cache(lambda: self.names("attributes")["name"].to_list())
         return Fields(self.study, logged, self._ratings(), customs, attributes)
 
@@ -121,11 +121,11 @@ class Selection:
         return {f"by{number}": self.fields.field(name)[0] for number, name in enumerate(listed(by))}
 
     def people_named(self, persons: pl.Series) -> pl.DataFrame:
-        """`person` and `name`: the user's id, or the session's where there is no user."""
+        """`person`, `user_id` and `name`: the user's id, or the session's where there is no user."""
         rows = self.kept.read(
             "sessions", ["person", "user_id", "session_id"], person=persons.unique().sort().to_numpy()
         )
-        return rows.select("person", name=pl.coalesce("user_id", "session_id")).unique()
+        return rows.select("person", "user_id", name=pl.coalesce("user_id", "session_id")).unique()
 
 
 def listed(names: str | Sequence[str] | None) -> tuple[str, ...]:

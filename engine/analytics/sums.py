@@ -7,6 +7,7 @@ once over everything. After that it is run only on the sessions that changed: as
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
@@ -19,6 +20,8 @@ from ..replay.layers import Layer, Wanted, is_among
 KEPT_TALLIES = 128
 KEPT_BYTES = 1 << 30
 SMALL = 5_000
+
+Computed = TypeVar("Computed")
 
 COUNT = "n"
 """Every tally has this column, the number of things behind a row. A row is gone when it reaches 0."""
@@ -52,14 +55,17 @@ class Sums:
     changed: pl.DataFrame | None = None
     """Takes the place of every row of `base` that has the same first key."""
     _leaders: dict[Hashable, tuple[int, pl.DataFrame]] = field(default_factory=dict)
+    _results: dict[Hashable, Any] = field(default_factory=dict)
 
     def plus(self, new: pl.DataFrame, old: pl.DataFrame) -> "Sums":
-        if not new.height and not old.height:
+        if new.height == old.height <= SMALL and set(new.rows()) == set(old.rows()):
             return self
         difference = [new, old.with_columns(-pl.exclude(self.keys) if self.keys else -pl.all())]
         if self.base.height <= SMALL and self.changed is None:
             added = _added([self.base, *difference], self.keys)
             return Sums(self.keys, added.filter(pl.col(COUNT) != 0) if self.keys else added)
+        if self.changed is not None and self.changed.height > SMALL + self.base.height // 16:
+            return Sums(self.keys, self.all()).plus(new, old)
         key, changed = self.keys[0], self.base.clear() if self.changed is None else self.changed
         fresh = pl.concat([new[key], old[key]]).unique().to_frame().filter(~self._in(changed[key]))[key]
         before = [self.base.filter(self._in(fresh))] if len(fresh) else []
@@ -73,6 +79,12 @@ class Sums:
             return rows
         parts = [rows.filter(~self._in(self.changed[self.keys[0]])), self.changed.filter(pl.col(COUNT) != 0)]
         return pl.concat(parts, how="vertical_relaxed")
+
+    def result(self, name: Hashable, compute: Callable[[pl.DataFrame], Computed]) -> Computed:
+        """Something that takes all the rows, worked out again only once they have changed."""
+        if name not in self._results:
+            self._results[name] = compute(self.all())
+        return self._results[name]
 
     def all(self) -> pl.DataFrame:
         return self._with_changes(self.base)
@@ -118,18 +130,31 @@ class Tallies:
         sums, before, size = self._held.pop((study, name), (None, {}, 0))
         layers = {family: kept.layer(family) for family in before}
         changes = [layers[family].changed_since(layer) for family, layer in before.items()]
-        if sums is None or any(streams is None for streams in changes):
+        known = [streams for streams in changes if streams is not None]
+        if sums is None or len(known) < len(changes):
+            sums = None
+        elif len(streams := np.unique(np.concatenate(known))):
+            if by_person:
+                streams = _of_same_people(streams, before[FAMILIES["sessions"]], layers[FAMILIES["sessions"]])
+            new, old = (signed(Rows(each.__getitem__, study, streams)) for each in (layers, before))
+            sums = None if _would_cancel(new, old) else sums.plus(new, old)
+        if sums is None:
             rows = Rows(kept.layer, study)
             sums, layers = Sums(tuple(keys), signed(rows)), rows.layers
             size = int(sums.base.estimated_size())
-        elif len(streams := np.unique(np.concatenate(changes))):  # pyright: ignore
-            if by_person:
-                streams = _of_same_people(streams, before[FAMILIES["sessions"]], layers[FAMILIES["sessions"]])
-            sums = sums.plus(*(signed(Rows(each.__getitem__, study, streams)) for each in (layers, before)))
         self._held[study, name] = (sums, layers, size)
         while len(self._held) > KEPT_TALLIES or sum(held[2] for held in self._held.values()) > max(size, KEPT_BYTES):
             self._held.popitem(last=False)
         return sums
+
+
+def _would_cancel(new: pl.DataFrame, old: pl.DataFrame) -> bool:
+    """Whether a huge value has been corrected. It swallowed the digits of the others, so subtracting it will not do."""
+    for column in (name for name, kind in old.schema.items() if kind.is_float()):
+        was, now = (np.abs(each[column].drop_nulls().to_numpy()).max(initial=0) for each in (old, new))
+        if was > 1e9 and not was < 1e3 * now:
+            return True
+    return False
 
 
 def _of_same_people(streams: Array, *layers: Layer) -> Array:

@@ -92,7 +92,7 @@ class AnalyticsOperations(MeasureOperations):
         self, measure: MeasureName, *, by: Grouping = None, where: Where = None, study: Study = None
     ) -> Result:
         """Give a histogram of a measure for each group, and the means of up to 300 people."""
-        from ..analytics.comparing import distribution
+        from ..analytics.distribution import distribution
 
         with self._selected(study, where) as selection:
             return distribution(selection, measure, by)
@@ -117,9 +117,14 @@ class AnalyticsOperations(MeasureOperations):
         study: Study = None,
     ) -> Result:
         """Make one of the tables of Ruthven, Lalmas and van Rijsbergen (2002) for a study, with its tests."""
-        from ..analytics.paper import LAYOUTS, paper_table
+        from ..analytics.paper import LAYOUTS, overlap_table, paper_table
+        from ..whatif.overlaps import session_overlaps
 
         if number not in (*LAYOUTS, 9):
             raise OstensiveError(f"The paper's tables of results are 2 to 9, not {number!r}.")
         with self._selected(study, where) as selection:
-            return paper_table(selection, number, rating)
+            if number in LAYOUTS:
+                return paper_table(selection, number, rating)
+            study, sessions = selection.study, selection.part().sessions("task", "simulated")
+        # Ranking a whole study takes a while, and other statistics need not wait for it.
+        return overlap_table(session_overlaps(self._store, study, "f4", "f4po"), sessions)

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -10,14 +11,17 @@ import polars as pl
 from ..arrays import Array
 from ..store import Store
 from ..store.documents import DEFAULT_LANGUAGE
+from ..store.ordinals import zero_based
 from . import tables as tables  # Defines the first family.
 from .family import FAMILIES, Family, Tables
 from .layers import Layer, Saved, Wanted
 from .loading import each_replay, replay_of
 from .replay import COLUMNS
 
-UNSAVED_EVENTS = 20_000
+UNSAVED_EVENTS = 5_000
 """How far the saved tables may fall behind the log, which is also how much a restart has to replay."""
+FOLLOWED_EVENTS = 250_000
+"""How far back earlier layers stay readable. A statistic that is older starts again from all sessions."""
 
 
 class KeptTables:
@@ -26,7 +30,8 @@ class KeptTables:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._layers: dict[Family, Layer] = {}
-        self._settings_seen: dict[Family, int] = {}
+        self._settings_seen: dict[Family, tuple[int, str]] = {}
+        self._superseded: list[Saved] = []
         self.lock = threading.RLock()
         self.head = self.depth = 0
 
@@ -35,42 +40,55 @@ class KeptTables:
         return self.layer(FAMILIES[table]).read(table, columns, **equal)
 
     def layer(self, family: Family) -> Layer:
-        store, layer = self._store, self._layers.get(family)
-        saved, settings = store.derived.watermark(family.name, family.signature), store.documents.settings_made
+        # Taken out first, so that a failure half way leaves no layer that misdescribes the file.
+        store, layer = self._store, self._layers.pop(family, None)
+        # Ranks shift when an application turns out to count its positions from 0.
+        signature = f"{family.signature} {zero_based(store) if 'ordinal' in family.columns else ()}"
+        saved, settings = store.derived.watermark(family.name, signature), (store.documents.settings_made, signature)
         # Another process may have saved while this one had the store closed.
-        if layer is None or layer.saved.position != saved or settings != self._settings_seen[family]:
-            layer = self._save(family, Layer(Saved(store, family, saved), saved), recheck=settings > 0)
-        elif self.head - saved > UNSAVED_EVENTS:
-            layer = self._save(family, layer, recheck=False)
+        is_stale = layer is None or layer.saved.position != saved or settings != self._settings_seen[family]
+        if layer is None or is_stale or self.head - layer.position > FOLLOWED_EVENTS:
+            layer = self._caught_up(family, saved)
         elif layer.position < self.head:
-            streams = store.events.streams(None, layer.position, self.head)
-            for rows, replaced in self._replayed(family, layer, streams):
+            for rows, replaced in self._replayed(family, layer, store.events.streams(None, layer.position, self.head)):
                 layer = layer.under(rows, replaced, self.head)
-            layer = Layer(layer.saved, self.head, layer.streams, layer.changed_at, layer.rows)
+            layer = replace(layer, position=self.head)
+            if self.head - saved > UNSAVED_EVENTS:
+                layer = self._saved(family, layer)
         self._layers[family], self._settings_seen[family] = layer, settings
         return layer
 
-    def _save(self, family: Family, layer: Layer, recheck: bool) -> Layer:
-        store, head = self._store, max(self.head, layer.position)
-        # If this fails half way, the layers that were handed out no longer describe the file.
-        self._layers.pop(family, None)
-        streams = [store.events.streams(None, layer.position, head)] if head > layer.position else []
-        is_empty = False
-        if not layer.saved.position:
+    def _saved(self, family: Family, layer: Layer) -> Layer:
+        """Move the layer's rows into the file, keeping those that they replace for the holders of earlier layers."""
+        before, after = layer.saved, Saved(self._store, family, layer.position)
+        displaced = {name: before.read(name, None, {"stream": layer.streams}) for name in layer.rows}
+        self._store.derived.write(family.name, layer.rows, replacing=layer.streams, watermark=layer.position)
+        before.successor = replace(layer, saved=after, rows=displaced)
+        self._superseded.append(before)
+        for old in self._superseded:
+            if old.successor and self.head - old.successor.position > FOLLOWED_EVENTS:
+                old.successor = None
+        self._superseded = [old for old in self._superseded if old.successor]
+        return Layer(after, layer.position)
+
+    def _caught_up(self, family: Family, saved: int) -> Layer:
+        """Bring the file up to date a chunk at a time, holding nothing in memory."""
+        store, head = self._store, max(self.head, saved)
+        layer, streams, is_new = Layer(Saved(store, family, head), head), [], False
+        if not saved:
             nothing = store.events.of_streams(np.empty(0, np.uint64), list(dict.fromkeys(COLUMNS + family.columns)))
             store.derived.write(family.name, family.rows(replay_of(store, nothing)))
-            is_empty = not layer.read(family.roster, ["stream"]).height
-        if recheck:
+            # Then there is nothing to replace, unless a derived session comes up twice in one pass.
+            is_new = not layer.read(family.roster, ["stream"]).height and not any(store.events.studies.values())
+        if head > saved:
+            streams.append(store.events.streams(None, saved, head))
+        if store.documents.settings_made:
             streams += self._in_old_languages(family, layer)
-        if layer.rows:
-            store.derived.write(family.name, layer.rows, replacing=layer.streams)
         if streams:
             touched = pl.concat(streams).unique("stream", maintain_order=True) if len(streams) > 1 else streams[0]
             for rows, replaced in self._replayed(family, None, touched):
-                # Only a derived session can come up twice in one pass.
-                is_new = is_empty and not any(store.events.studies.values())
                 store.derived.write(family.name, rows, replacing=None if is_new else replaced)
-        if head > layer.saved.position:
+        if head > saved:
             store.derived.write(family.name, {}, watermark=head)
         return Layer(Saved(store, family, head), head)
 

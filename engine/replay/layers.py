@@ -26,9 +26,13 @@ class Saved:
     def __init__(self, store: Store, family: Family, position: int) -> None:
         self._store, self._family = store, family
         self.position = position
+        self.successor: Layer | None = None
+        """After the next save: the file as it is then, under the rows that the save replaced."""
         self._recent: dict[tuple[str, str, bytes], pl.DataFrame] = {}
 
     def read(self, table: str, columns: Sequence[str] | None, equal: dict[str, Wanted]) -> pl.DataFrame:
+        if self.successor:
+            return self.successor.read(table, columns, **equal)
         name = f"{self._family.name}_{table}"
         for column in ("stream", "person", "client"):
             keys = equal.get(column)
@@ -67,8 +71,14 @@ class Layer:
         return Layer(self.saved, position, np.append(self.streams[stay], replaced), changed_at, rows)
 
     def changed_since(self, earlier: "Layer") -> Array | None:
-        """The streams whose rows may differ, or None if a save has made the earlier layer unreadable."""
-        return self.streams[self.changed_at > earlier.position] if self.saved is earlier.saved else None
+        """The streams whose rows may differ, or None if the earlier layer can no longer be read."""
+        steps, saved = [self], earlier.saved
+        while saved is not self.saved:
+            if saved.successor is None:
+                return None
+            steps.append(saved.successor)
+            saved = saved.successor.saved
+        return np.concatenate([step.streams[step.changed_at > earlier.position] for step in steps])
 
     def read(self, table: str, columns: Sequence[str] | None = None, **equal: Wanted) -> pl.DataFrame:
         """The rows whose columns have these values, or one of an array of them. None means any value."""

@@ -7,7 +7,7 @@ import polars as pl
 
 from ..arrays import Array
 from ..keys import keys_of
-from .codes import CLICK, JUDGEMENT, QUERY, RATING, SNIPPET, SOURCES, SUGGESTED, VIEW
+from .codes import CLICK, CUSTOM, JUDGEMENT, QUERY, RATING, SNIPPET, SOURCES, SUGGESTED, VIEW
 from .family import Family, owners
 from .replay import Replay, gather
 
@@ -54,6 +54,7 @@ def session_rows(replay: Replay) -> pl.DataFrame:
         searches=replay.at_end(replay.search_numbers, 0),
         clicks=replay.count(kinds == CLICK),
         views=replay.count(kinds == VIEW),
+        customs=replay.count(kinds == CUSTOM),
         suggestion_lists=replay.count(kinds == SUGGESTED),
         judgements=replay.count(kinds == JUDGEMENT),
         iterations=replay.at_end(replay.query_terms.iterations, 1),
@@ -121,5 +122,5 @@ def judgement_rows(replay: Replay) -> pl.DataFrame:
 
 
 REPLAYED = Family(
-    "replayed", "4", EXTRA_COLUMNS, {"sessions": session_rows, "episodes": episode_rows, "ratings": rating_rows}
+    "replayed", "5", EXTRA_COLUMNS, {"sessions": session_rows, "episodes": episode_rows, "ratings": rating_rows}
 )

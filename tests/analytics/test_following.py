@@ -8,7 +8,7 @@ from ostensive.engine.replay import kept
 from polars.testing import assert_frame_equal
 
 from tests.analytics import plain
-from tests.analytics.plain import session
+from tests.analytics.plain import rated, session
 
 
 def results(workspace):
@@ -41,7 +41,8 @@ def assert_same(found, expected):
 @pytest.mark.parametrize(("small", "derived"), [(2, False), (5_000, True)])
 def test_late_events(workspace, tmp_path, monkeypatch, small, derived):
     monkeypatch.setattr(sums, "SMALL", small)
-    monkeypatch.setattr(kept, "UNSAVED_EVENTS", 150)
+    monkeypatch.setattr(kept, "UNSAVED_EVENTS", 20)
+    monkeypatch.setattr(kept, "FOLLOWED_EVENTS", 150)
     rng, logs = plain.random_study(small, sessions=40)
     records = plain.everything(logs)
     for record in records:
@@ -54,10 +55,11 @@ def test_late_events(workspace, tmp_path, monkeypatch, small, derived):
                 "timestamp": 1_700_000_000 + record["timestamp"] % 1e4 * 40,
             }
     rng.shuffle(records)
-    ends = [len(records) - left for left in (260, 259, 100, 99, 60, 5, 0)]
+    ends = [len(records) - left for left in (260, 100, 99, 60, 30, 5, 0)]
     for start, end in zip([0, *ends], ends, strict=False):
         workspace.append(records[start:end])
-        followed = results(workspace) if end != ends[4] else None
+        # Some changes are saved while the statistics are not looking.
+        followed = workspace.sessions() if end in ends[3:5] else results(workspace)
     with connect(tmp_path / "afresh") as afresh:
         afresh.append(records)
         assert_same(followed, results(afresh))
@@ -84,3 +86,10 @@ def test_retention_does_not_build_the_heavy_tables(workspace):
     with workspace._store.opened() as store:
         families = {table.split("_")[0] for table in store.derived.database.tables()}
     assert "replayed" in families and families.isdisjoint({"measured", "searched", "attributed", "offered", "counted"})
+
+
+def test_a_corrected_slip_leaves_no_trace(workspace):
+    workspace.append(session("a", rated(2), user_id="u") + session("b", rated(1e18), user_id="u"))
+    assert workspace.summarise(["satisfaction"])["mean"][0] > 1e17
+    workspace.append(session("b", rated(1e18), rated(4), user_id="u"))
+    assert workspace.summarise(["satisfaction"])["mean"].to_list() == [3]

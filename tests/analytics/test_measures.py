@@ -1,12 +1,13 @@
 from collections import Counter, defaultdict
 from statistics import fmean, stdev
 
+import polars as pl
 import pytest
 from ostensive.engine.notes import listening
 
 from tests.analytics import plain
 from tests.analytics.plain import clicked, judged, rated, searched, session
-from tests.sessions import send_in_disorder
+from tests.sessions import document_records, send_in_disorder
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -108,3 +109,18 @@ def test_the_papers_tables(workspace):
     assert tables[6].filter(condition="x")["task 2", "task 10"].rows() == [(0, 1), (1, 0), (0, 1), (0, 0)]
     assert tables[7]["all tasks"].to_list() == [2, 6, 1, 8]
     assert tables[8]["all tasks"].to_list() == [4, 2]
+
+
+def test_table_9_is_the_mean_overlap_of_the_two_rankings(workspace):
+    rng, logs = plain.random_study(9, sessions=12)
+    words = [f"w{number}x" for number in range(80)]
+    texts = {f"d{number}": " ".join(rng.sample(words, 25)) for number in range(14)}
+    workspace.append(document_records(texts) + plain.everything(logs))
+    shared = defaultdict(list)
+    for name, records in logs.items():
+        first, second = (set(workspace.terms(name, ranker=ranker)["term"]) for ranker in ("f4", "f4po"))
+        for column in (f"task {records[0]['task']}", "all tasks") if first else ():
+            shared[column].append(len(first & second))
+    found = workspace.paper_table(9).table.row(by_predicate=pl.col("measure") == "shared_terms", named=True)
+    assert {column: found[column] for column in shared} == pytest.approx({k: fmean(v) for k, v in shared.items()})
+    assert found["all tasks"] < 20

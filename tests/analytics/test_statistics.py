@@ -163,3 +163,10 @@ def test_distribution_counts_every_session_once(workspace):
     assert result.bins["sessions"].sum() == result.people.height == 200
     for group, low, high, sessions, _ in result.bins.rows():
         assert sessions == sum(low <= value < high for value in values["ab".index(group) :: 2])
+
+
+def test_labels_that_look_alike_are_pointed_out(workspace):
+    labels = [("baseline", "p1"), ("Baseline.", "Ｐ1"), ("f4", "p1.0"), ("f4+", "p10")]
+    workspace.append([session(user, rated(3), condition=condition, user_id=user)[0] for condition, user in labels])
+    groups, users = workspace.compare("satisfaction").warnings
+    assert "'Baseline.' and 'baseline'" in groups and "'p1' and 'Ｐ1'" in users

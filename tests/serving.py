@@ -54,6 +54,10 @@ class Server:
         headers = {"Authorization": f"Bearer {key}"} if key else {}
         return httpx.Client(base_url=self.url, headers=headers, timeout=120, trust_env=False, verify=False)
 
+    def metrics(self):
+        lines = self.client().get("/metrics").text.splitlines()
+        return {line.rpartition(" ")[0]: float(line.rpartition(" ")[2]) for line in lines if not line.startswith("#")}
+
     def kill(self):
         self.process.kill()
         self.process.wait()

@@ -62,8 +62,10 @@ def application(service: Service) -> ASGIApp:
     )
 
     async def front(scope: Scope, receive: Receive, send: Send) -> None:
-        is_api = scope["type"] == "http" and scope["path"].startswith(_CROSS_ORIGIN)
-        await (shared if is_api else app)(scope, receive, send)
+        if scope["type"] != "http" or not scope["path"].startswith(_CROSS_ORIGIN):
+            await app(scope, receive, send)
+        else:
+            await (shared if b"origin" in dict(scope["headers"]) else api)(scope, receive, send)
 
     return front
 

@@ -1,5 +1,6 @@
 """Serving a data directory until told to stop."""
 
+import gc
 import signal
 import socket
 import sys
@@ -74,6 +75,8 @@ class _Server(uvicorn.Server):
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
         if self.started:
+            # The libraries' objects stay for good, and each full collection would stop everything to walk them.
+            gc.freeze()
             threading.Thread(target=self._on_start, daemon=True).start()
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:

@@ -47,7 +47,7 @@ class _Sender:
         return done
 
     def _accepted(self) -> int:
-        return self._server.client().get("/api/v1/arriving?limit=0").json()["totals"]["accepted"]
+        return int(self._server.metrics()["ostensive_records_accepted_total"])
 
 
 def _empty_endpoint(requests: list[bytes]) -> float:

@@ -44,7 +44,8 @@ def commit(
             arrivals = pl.Series("log_arrival", arrival + steps)
             if "log_arrival" in rows.columns:
                 arrivals = rows["log_arrival"].fill_null(arrivals)
-            tables.append((table, rows.drop("line").with_columns(arrivals, pl.Series("position", position + steps))))
+            kept = [cells for cells in rows.get_columns() if cells.name not in ("line", "log_arrival")]
+            tables.append((table, pl.DataFrame([*kept, arrivals, pl.Series("position", position + steps)])))
             position, arrival = position + rows.height, max(arrival, int(arrivals.to_numpy().max()))
     with store.log.transaction() if also or len(tables) + (rejections is not None) > 1 else nullcontext():
         for table, rows in tables:

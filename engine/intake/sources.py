@@ -1,5 +1,6 @@
 """Making batches of whatever a caller hands to `append`."""
 
+import json
 import re
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Mapping
@@ -9,8 +10,8 @@ from os import PathLike
 from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
 
+import msgspec
 import polars as pl
-from pydantic_core import from_json, to_json
 
 from ...schemas import Record
 from ..errors import OstensiveError, unknown
@@ -18,6 +19,7 @@ from .batch import Batch, JsonLines, Records, Table, Unreadable
 
 ROWS_AT_ONCE = 100_000
 _ORIGIN = "append"
+_ARRAY = msgspec.json.Decoder(list[msgspec.Raw])
 # These tell JSON Lines from one broken value that is spread over several lines.
 _LINE_OF_JSON = re.compile(rb"^\{.*\}[ \t\r]*$", re.MULTILINE)
 _OPEN_ARRAY = re.compile(rb"\s*\[(?!.*\][ \t\r]*\n)")
@@ -50,16 +52,28 @@ def batch_of_message(data: bytes, origin: str) -> JsonLines | Records:
     data = data.removeprefix(BOM_UTF8).rstrip()
     if not data:
         return Records([Unreadable("", "is empty")], origin)
-    is_array = data.lstrip().startswith(b"[")
-    if not is_array and b"\n" not in data:
-        return JsonLines(data, origin)
+    if not data.lstrip().startswith(b"["):
+        return _carefully(data, origin) if b"\n" in data else JsonLines(data, origin)
     try:
-        whole = from_json(data)
-    except ValueError as error:
-        if _LINE_OF_JSON.search(data) and not (is_array and _OPEN_ARRAY.match(data)):
+        items = _ARRAY.decode(data)
+    except (msgspec.DecodeError, RecursionError):
+        return _carefully(data, origin)
+    return JsonLines(
+        b"\n".join([bytes(item).replace(b"\n", b" ") for item in items] if b"\n" in data else items), origin
+    )
+
+
+def _carefully(data: bytes, origin: str) -> JsonLines | Records:
+    """Python's parser lets through NaN, lone surrogates and bad bytes, which then cost only the record that has them."""
+    try:
+        whole = json.loads(data.decode(errors="surrogateescape"))
+        items = whole if isinstance(whole, list) else [whole]
+        return JsonLines("\n".join(map(json.dumps, items)).encode(), origin)
+    except (ValueError, RecursionError) as error:
+        if _LINE_OF_JSON.search(data) and not _OPEN_ARRAY.match(data):
             return JsonLines(data, origin)
-        return Records([Unreadable(data.decode(errors="backslashreplace"), f"is not valid JSON: {error}")], origin)
-    return JsonLines(b"\n".join(map(to_json, whole if is_array else [whole])), origin)
+        reason = "is nested too deeply" if isinstance(error, RecursionError) else f"is not valid JSON: {error}"
+        return Records([Unreadable(data.decode(errors="backslashreplace"), reason)], origin)
 
 
 def zone_named(name: str | None) -> tzinfo:

@@ -96,8 +96,8 @@ class Group:
     def _enveloped(self, frame: pl.DataFrame) -> pl.DataFrame:
         """With each request's study and writer, and without the records that its writer may not send."""
         places = self.request_of(frame)
-        studies = pl.Series("study", [request.study for request in self.requests]).gather(places)
-        writers = pl.Series("log_writer", [request.writer for request in self.requests]).gather(places)
+        studies = _spread("study", [request.study for request in self.requests], places)
+        writers = _spread("log_writer", [request.writer for request in self.requests], places)
         confined = np.array([is_confined(request.writer) for request in self.requests])[places]
         refused = overreaching(frame, studies, confined) if confined.any() else {}
         self.rejections += [self.refusal(frame["line"][row], *why) for row, why in refused.items()]
@@ -108,8 +108,13 @@ class Group:
             frame = frame.with_columns(frame[name].clone().scatter(np.flatnonzero(stripped), None))
         if "log_writer" in frame.columns:
             writers = frame["log_writer"].fill_null(writers)
-        frame = frame.drop("study", "log_writer", strict=False).hstack([studies, writers])
-        return _without(frame, list(refused))
+        kept = [cells for cells in frame.get_columns() if cells.name not in ("study", "log_writer")]
+        return _without(pl.DataFrame([*kept, studies, writers]), list(refused))
+
+
+def _spread(name: str, values: list[str], places: Array) -> pl.Series:
+    cells = pl.Series(name, values, pl.String)
+    return cells.new_from_index(0, len(places)) if len(set(values)) == 1 else cells.gather(places)
 
 
 def _items(batch: JsonLines | Records) -> Sequence[object]:

@@ -183,6 +183,8 @@ class Store:
 
     def _load(self) -> None:
         self.log = open_log(self.directory / LOG_FILE)
+        # Each checkpoint compresses the unfinished row group again, so fewer of them make live logging cheaper.
+        self.log.run("SET checkpoint_threshold = '64MB'")
         [(self.store_id, file_id, position, self.last_arrival)] = self.log.run("""
             SELECT store_id, file_id,
                 greatest(last_position, (SELECT max(position) FROM events), (SELECT max(position) FROM documents)),

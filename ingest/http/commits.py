@@ -1,6 +1,7 @@
 """Sharing commits: requests that arrive while one commit is under way go into the next."""
 
 import asyncio
+import time
 from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
@@ -13,6 +14,7 @@ GROUP_BYTES = 2 * 2**20
 OVERLAP_BYTES = 400_000
 """With this much waiting, validating it during the previous commit gains more than a further commit costs."""
 GATHER_SECONDS = 0.01
+FAILURE_SECONDS = 30
 
 
 class _Waiting(NamedTuple):
@@ -30,8 +32,13 @@ class Committer:
         self._draining: asyncio.Task[None] | None = None
         # Threads of its own, so that no analysis can keep it waiting for one.
         self._validating, self._committing = ThreadPoolExecutor(1, "validate"), ThreadPoolExecutor(1, "commit")
-        self.failure: str | None = None
-        """Why the latest commit failed, if it did."""
+        self._failure: tuple[float, str] | None = None
+
+    @property
+    def failure(self) -> str | None:
+        """Why the latest commit failed. It lapses, since a server that is called unhealthy may be sent no other."""
+        when, why = self._failure or (0, None)
+        return why if time.monotonic() - when < FAILURE_SECONDS else None
 
     def submit(self, request: Request, size: int) -> asyncio.Future[Summary]:
         """The future is done once the request is on disk."""
@@ -96,12 +103,12 @@ class Committer:
                 summaries = append_together(self._store, group or requests)
         except BaseException as error:  # A panic in Polars is no Exception.
             if len(requests) == 1:
-                self.failure = str(error)
+                self._failure = time.monotonic(), str(error)
                 return [error if isinstance(error, Exception) else RuntimeError(error)]
             # Halving finds the request at fault, if there is one, and spares the others.
             half = len(requests) // 2
             return self._commit(requests[:half]) + self._commit(requests[half:])
-        self.failure = None
+        self._failure = None
         return list(summaries)
 
 

@@ -3,10 +3,12 @@
 import logging
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from ...engine.replay.kept import kept_tables
 from ...ingest.http.service import Service
@@ -41,13 +43,14 @@ def _compile(_: Service, stopping: threading.Event) -> None:
     if stopping.wait(IDLE_SECONDS):
         return
     # Compiling holds the interpreter for seconds, so another process does it, and this one loads the result.
-    command = [sys.executable, "-P", "-m", warming.__name__]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as compiling:
-        while compiling.poll() is None:
-            if stopping.wait(0.2):
-                compiling.terminate()
-                return
-    warming.warm()
+    with tempfile.TemporaryDirectory(prefix="ostensive-") as scratch:
+        command = [sys.executable, "-P", "-m", warming.__name__, Path(scratch, "there")]
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as compiling:
+            while compiling.poll() is None:
+                if stopping.wait(0.2):
+                    compiling.terminate()
+                    return
+        warming.warm(Path(scratch, "here"))
 
 
 def _refresh(service: Service, stopping: threading.Event) -> None:

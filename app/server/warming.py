@@ -1,7 +1,8 @@
 """Compiling the kernels before anyone waits for them. Run as a program, it fills Numba's cache on disk."""
 
 import os
-import tempfile
+import sys
+from pathlib import Path
 
 from ...engine import Workspace
 from ...engine.kernel import KERNELS
@@ -14,14 +15,14 @@ _SESSION = [
 ]
 
 
-def warm() -> None:
+def warm(scratch: Path) -> None:
     """Numba compiles a kernel for the types of its first call, so a small session is taken through all of them."""
     events = [event | {"session_id": "s", "timestamp": 1_700_000_000 + 60 * n} for n, event in enumerate(_SESSION)]
     for compiled in (False, True):
         # The first round imports the modules that have kernels.
         for kernel in KERNELS if compiled else ():
             kernel.compiled()
-        with tempfile.TemporaryDirectory() as scratch, Workspace(scratch) as workspace, listening(lambda _: None):
+        with Workspace(scratch / str(compiled)) as workspace, listening(lambda _: None):
             workspace.append([{"type": "document", "doc_id": "a", "text": "River boats in a harbour."}, *events])
             workspace.terms("s")
             workspace.terms(all=True)
@@ -30,4 +31,4 @@ def warm() -> None:
 if __name__ == "__main__":
     if hasattr(os, "nice"):
         os.nice(19)
-    warm()
+    warm(Path(sys.argv[1]))

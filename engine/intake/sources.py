@@ -5,12 +5,12 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, tzinfo
+from functools import cache
 from itertools import chain, islice
 from os import PathLike
 from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
 
-import msgspec
 import polars as pl
 
 from ...schemas import Record
@@ -19,7 +19,6 @@ from .batch import Batch, JsonLines, Records, Table, Unreadable
 
 ROWS_AT_ONCE = 100_000
 _ORIGIN = "append"
-_ARRAY = msgspec.json.Decoder(list[msgspec.Raw])
 # These tell JSON Lines from one broken value that is spread over several lines.
 _LINE_OF_JSON = re.compile(rb"^\{.*\}[ \t\r]*$", re.MULTILINE)
 _OPEN_ARRAY = re.compile(rb"\s*\[(?!.*\][ \t\r]*\n)")
@@ -54,8 +53,10 @@ def batch_of_message(data: bytes, origin: str) -> JsonLines | Records:
         return Records([Unreadable("", "is empty")], origin)
     if not data.lstrip().startswith(b"["):
         return _carefully(data, origin) if b"\n" in data else JsonLines(data, origin)
+    import msgspec
+
     try:
-        items = _ARRAY.decode(data)
+        items = msgspec.json.decode(data, type=list[msgspec.Raw])
     except (msgspec.DecodeError, RecursionError):
         return _carefully(data, origin)
     return JsonLines(
@@ -64,7 +65,7 @@ def batch_of_message(data: bytes, origin: str) -> JsonLines | Records:
 
 
 def _carefully(data: bytes, origin: str) -> JsonLines | Records:
-    """Python's parser lets through NaN, lone surrogates and bad bytes, which then cost only the record that has them."""
+    """Python's parser lets through NaN, lone surrogates and bad bytes, which then cost only their own record."""
     try:
         whole = json.loads(data.decode(errors="surrogateescape"))
         items = whole if isinstance(whole, list) else [whole]
@@ -76,6 +77,7 @@ def _carefully(data: bytes, origin: str) -> JsonLines | Records:
         return Records([Unreadable(data.decode(errors="backslashreplace"), reason)], origin)
 
 
+@cache
 def zone_named(name: str | None) -> tzinfo:
     if name is None or name.upper() in ("UTC", "Z"):
         return UTC

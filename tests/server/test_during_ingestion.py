@@ -36,7 +36,7 @@ def test_readers_are_right_at_full_rate(server, key_for, workspace, cli, browser
         context.request.get(server.link)
         tabs = [context.new_page() for _ in range(3)]
         for tab in tabs:
-            tab.goto(f"{server.url}/session?study=calm&session=calm", wait_until="commit", timeout=120_000)
+            tab.goto(f"{server.url}/session?study=calm&id=calm", wait_until="commit", timeout=120_000)
         printed = cli("terms", "calm", "--study", "calm", "--data", server.directory, "--output", "json").stdout
         assert [row["score"] for row in json.loads(printed)] == expected["score"].to_list()
         for tab in tabs:

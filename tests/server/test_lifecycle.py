@@ -15,10 +15,10 @@ def test_a_notebook_works_through_a_start_a_kill_and_a_stop(workspace, cli):
     stopping = Event()
 
     def notebook():
-        for number in count(1):
-            assert workspace.studies()["sessions"].sum() >= 1
-            if stopping.wait(0.02):
-                return number
+        seen = []
+        while not stopping.wait(0.02):
+            seen.append(workspace.studies()["events"].sum())
+        return seen
 
     def app(server, name):
         client, acknowledged = server.client(server.write_key), 0
@@ -52,7 +52,8 @@ def test_a_notebook_works_through_a_start_a_kill_and_a_stop(workspace, cli):
                         assert counts(server.client(server.write_key).post(EVENTS, json=query("kill0"))) == (0, 1, 0)
         finally:
             stopping.set()
-        assert reading.result() > 1
+        seen = reading.result()
+        assert seen == sorted(seen) and seen[0] < seen[-1]
     assert server.process.returncode == 0 and "Traceback" not in server.output
     assert not (server.directory / "server.json").exists()
     stored = dict(workspace.sessions().select("session_id", "events").iter_rows())

@@ -28,7 +28,7 @@ def test_size_counts_whether_or_not_it_is_declared(key_for):
     assert client.post(EVENTS, content=LINE.ljust(MAX_BODY + 1)).status_code == 413
     assert client.post(EVENTS, content=iter([LINE, b" " * MAX_BODY])).status_code == 413
     for path in (EVENTS, "/ubi_events"):
-        assert client.post(path, content=b"1\n" * (MAX_RECORDS + 1)).status_code == 413
+        assert client.post(path, content=b"{}\n" * (MAX_RECORDS + 1)).status_code == 413
         assert client.post(path, json=[1] * (MAX_RECORDS + 1)).status_code == 413
     assert counts(client.post(EVENTS, content=iter([LINE[:9], LINE[9:]]))) == (1, 0, 0)
 

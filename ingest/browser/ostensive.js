@@ -211,7 +211,7 @@
         return await response.json();
       } catch (error) {
         console.warn(`Ostensive has no suggestions: ${error.message}`);
-        return { terms: [], basis: null, error: error.message };
+        return [];
       }
     }
 

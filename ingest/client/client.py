@@ -93,7 +93,7 @@ class Client:
                 with self._clock:
                     self._latest, self._seq = max(self._latest, time.time_ns() // 1000), self._seq + 1
                     made = {"event_id": new_id(), "seq": self._seq, "timestamp": self._latest}
-                # An id of the caller's own must name the same content when the caller repeats the event.
+                # A caller who repeats an event under its own id must not have it changed by a new `seq`.
                 given = {"timestamp": made["timestamp"]} | given if "event_id" in given else made | given
         except Exception as error:
             return self._outbox.drop(1, f"it is not a record ({error})")
@@ -113,8 +113,8 @@ class Client:
         """Add a document to the collection, or change it. Over HTTP this takes the admin key."""
         self.log("document", doc_id=doc_id, text=text, **fields)
 
-    def terms(self, session_id: str, *, timeout: float = 2.0, **options: Any) -> dict[str, Any]:
-        """Expansion terms that reflect everything logged so far. After a failure or `timeout`, `terms` is empty."""
+    def terms(self, session_id: str, *, timeout: float = 2.0, **options: Any) -> list[dict[str, Any]]:
+        """Rows of `rank`, `term`, `score` and `basis` that reflect all that was logged. Empty after a failure."""
         deadline = time.monotonic() + timeout
         try:
             if not isinstance(self._transport, OverHttp):
@@ -125,7 +125,7 @@ class Client:
             return self._transport.terms(session_id, options, max(deadline - time.monotonic(), 0.1))
         except Exception as error:
             logger.warning("Ostensive has no suggestions: %s", error)
-            return {"terms": [], "basis": None, "error": str(error)}
+            return []
 
     def flush(self, timeout: float | None = 10.0) -> bool:
         """Wait until all that was logged so far is acknowledged or dropped. False if time ran out first."""

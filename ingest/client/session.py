@@ -62,7 +62,7 @@ class Session:
     def end(self, **fields: Any) -> None:
         self.log("session_ended", **fields)
 
-    def terms(self, **options: Any) -> dict[str, Any]:
+    def terms(self, **options: Any) -> list[dict[str, Any]]:
         """See `Client.terms`."""
         return self.client.terms(
             self.id, **({"study": self.fields["study"]} if "study" in self.fields else {}) | options

@@ -80,7 +80,7 @@ class Outbox:
             self._queue.append(entry)
             self._bytes += len(entry.line)
             self._taken += 1
-            if len(self._queue) in (1, BATCH_RECORDS):
+            if len(self._queue) in (1, BATCH_RECORDS) or self._bytes >= self._max_bytes:
                 self._changed.notify_all()
         return None
 

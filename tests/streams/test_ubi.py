@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from ostensive.app import connect
+from ostensive.engine.analytics.searches import SEARCHED
 from ostensive.engine.replay.kept import kept_tables
 from ostensive.engine.store import Store
 
@@ -31,7 +32,11 @@ def outline(workspace):
 def searches(workspace):
     store = Store.at(workspace.directory)
     with store.opened(), kept_tables(store) as kept:
-        return kept.read("searches").join(kept.read("sessions", ["stream", "session_id"]), on="stream")
+        return (
+            kept.layer(SEARCHED)
+            .read("searches", None)
+            .join(kept.read("sessions", ["stream", "session_id"]), on="stream")
+        )
 
 
 def query(text, second, **fields):
@@ -94,7 +99,9 @@ def test_each_application_has_its_own_base_whenever_that_shows(workspace, tmp_pa
     ]
     for part in reversed(parts) if reverse else parts:
         imported(workspace, tmp_path / "part.jsonl", part)
-        ranks = dict(workspace.measures(["click_rank"]).select("session_id", "click_rank").drop_nulls().rows())
+        ranks = dict(
+            workspace.session_measures(measure=["click_rank"]).select("session_id", "click_rank").drop_nulls().rows()
+        )
     assert ranks == {"c@20260101T000000Z": 3, "d@20260101T000000Z": 2}
 
 
@@ -117,15 +124,18 @@ def test_older_versions_pages_facets_and_an_empty_box(workspace, tmp_path):
     assert searches(workspace)["nothing"].to_list() == [False]
 
 
-def test_a_query_without_a_client_joins_its_events_and_no_strangers(workspace, tmp_path):
+@pytest.mark.parametrize(("step", "session"), [(1, "s"), (-1, "s"), (1, None), (-1, None)])
+def test_a_query_without_a_client_joins_its_events_and_no_strangers(workspace, tmp_path, step, session):
     items = [
         query("mine", 0, client_id=""),
-        event("click", 5, session_id="s"),
+        event("click", 5, session_id=session),
         query("a stranger's", 1, client_id=None, query_id=None),
         query("another's", 2, client_id=None, query_id=None),
     ]
-    imported(workspace, tmp_path / "ubi.jsonl", items)
-    assert [row[1:] for row in outline(workspace)] == [(1, 1, 1, 0), (1, 1, 1, 0), (2, 1, 1, 1)]
+    for item in items[::step]:
+        imported(workspace, tmp_path / "ubi.jsonl", [item | {"query_attributes": {}}])
+        counts = [row[1:] for row in outline(workspace)]
+    assert counts == [(1, 1, 1, 0), (1, 1, 1, 0), (2, 1, 1, 1)]
 
 
 def test_bad_lines_are_rejected_with_their_place(workspace, tmp_path):

@@ -32,7 +32,7 @@ def person_means(sums: pl.DataFrame) -> pl.DataFrame:
 
 def compare_people(sums: pl.DataFrame, ranks: bool = False) -> Result:
     """`groups`, `tests` and `overall`, from `person_sums`."""
-    people = person_means(sums.drop_nulls("group"))
+    people = person_means(sums.drop_nulls("group").sort("person"))
     pooled = share(pl.sum("above"), pl.sum("below")) if "above" in sums.columns else pl.lit(None, pl.Float64)
     groups = people.group_by("group").agg(
         people=pl.len().cast(pl.Int64),

@@ -9,7 +9,7 @@ from ..errors import NotFound, unknown
 from .attributes import ATTRIBUTED as ATTRIBUTED
 from .measures import MEASURED as MEASURED
 from .registry import COUNTS, MEASURES, Measure
-from .sums import Rows
+from .tallies import Rows
 
 DAY = pl.when(pl.col("clock") == "real").then(pl.col("started").dt.date())
 LABELS = {

@@ -18,7 +18,7 @@ from ..replay.layers import is_among
 from .fields import Fields, session_columns
 from .searches import REFORMULATIONS, plain
 from .suggestions import stems
-from .sums import Rows
+from .tallies import Rows
 
 MAX_FILTERS = 500
 _FILTER = re.compile(r'\s*("(?:[^"\\]|\\.)*"|[^=!<>~]+)\s*(==|!=|<=|>=|!~|[=<>~])(.*)', re.DOTALL)

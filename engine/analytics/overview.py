@@ -8,7 +8,8 @@ from ..store import Store
 from .fields import DAY
 from .selection import Part, Selection, in_order, selection_of
 from .summaries import summarise
-from .sums import COUNT, Rows, counted
+from .sums import COUNT, counted
+from .tallies import Rows
 
 LISTED_VALUES = 1_000
 SHOWN_RATINGS = 8

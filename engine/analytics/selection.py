@@ -14,7 +14,8 @@ from ..store import Store
 from .fields import ALIASES, Fields, rating
 from .filters import Filter, chosen, parse_filters
 from .registry import Measure
-from .sums import COUNT, Rows, Sums, Tallies, counted
+from .sums import COUNT, Sums, counted
+from .tallies import Rows, Tallies
 
 LOGGED = ("searches", "clicks", "views", "judgements", "suggestion_lists", "customs")
 MAX_ROWS = 1_000_000

@@ -60,7 +60,7 @@ def summarise(selection: Selection, measures: Sequence[Measure], by: str | Seque
     }
 
     def tally(part: Part) -> pl.DataFrame:
-        return moments(part.sessions("person", **groups, **columns), list(groups), len(measures))
+        return moments(part.sessions("person", **groups, **columns).sort("stream"), list(groups), len(measures))
 
     sums = selection.sums(("summary", *names, listed(by)), [*groups, "number"], tally, by_person=True).all()
     rows = sums.select(
@@ -99,7 +99,9 @@ def correlates(selection: Selection, outcome: Measure) -> pl.DataFrame:
     columns = {f"value{number}": fields.value(each) for number, each in enumerate(others)}
 
     def tally(part: Part) -> pl.DataFrame:
-        sessions = part.sessions("person", outcome=fields.value(outcome), **columns).drop_nulls("outcome")
+        sessions = (
+            part.sessions("person", outcome=fields.value(outcome), **columns).drop_nulls("outcome").sort("stream")
+        )
         person, y = np.unique(sessions["person"].to_numpy(), return_inverse=True)[1], sessions["outcome"].to_numpy()
         table = np.array([_products(person, sessions[name].to_numpy(), y) for name in columns], np.float64)
         rows = pl.DataFrame(table, [COUNT, "sessions", *_PRODUCTS], orient="row")

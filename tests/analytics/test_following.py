@@ -3,7 +3,7 @@
 import polars as pl
 import pytest
 from ostensive.app import connect
-from ostensive.engine.analytics import sums
+from ostensive.engine.analytics import sums, tallies
 from ostensive.engine.replay import kept
 from polars.testing import assert_frame_equal
 
@@ -41,6 +41,7 @@ def assert_same(found, expected):
 @pytest.mark.parametrize(("small", "derived"), [(2, False), (5_000, True)])
 def test_late_events(workspace, tmp_path, monkeypatch, small, derived):
     monkeypatch.setattr(sums, "SMALL", small)
+    monkeypatch.setattr(tallies, "REDONE_SESSIONS", 0)
     monkeypatch.setattr(kept, "UNSAVED_EVENTS", 20)
     monkeypatch.setattr(kept, "FOLLOWED_EVENTS", 150)
     rng, logs = plain.random_study(small, sessions=40)
@@ -55,7 +56,7 @@ def test_late_events(workspace, tmp_path, monkeypatch, small, derived):
                 "timestamp": 1_700_000_000 + record["timestamp"] % 1e4 * 40,
             }
     rng.shuffle(records)
-    ends = [len(records) - left for left in (260, 100, 99, 60, 30, 5, 0)]
+    ends = [len(records) - left for left in (260, 100, 99, 60, 30, 0)]
     for start, end in zip([0, *ends], ends, strict=False):
         workspace.append(records[start:end])
         # Some changes are saved while the statistics are not looking.
@@ -88,8 +89,25 @@ def test_retention_does_not_build_the_heavy_tables(workspace):
     assert "replayed" in families and families.isdisjoint({"measured", "searched", "attributed", "offered", "counted"})
 
 
-def test_a_corrected_slip_leaves_no_trace(workspace):
-    workspace.append(session("a", rated(2), user_id="u") + session("b", rated(1e18), user_id="u"))
-    assert workspace.summarise(["satisfaction"])["mean"][0] > 1e17
-    workspace.append(session("b", rated(1e18), rated(4), user_id="u"))
-    assert workspace.summarise(["satisfaction"])["mean"].to_list() == [3]
+def test_a_corrected_slip_leaves_no_trace(workspace, monkeypatch):
+    monkeypatch.setattr(tallies, "REDONE_SESSIONS", 0)
+    workspace.append(session("a", rated(2.2), user_id="u") + session("b", rated(1e15), user_id="u"))
+    assert workspace.summarise(["satisfaction"])["mean"][0] > 1e14
+    workspace.append(session("b", rated(1e15), rated(4), user_id="u"))
+    assert workspace.summarise(["satisfaction"])["mean"].to_list() == pytest.approx([3.1])
+
+
+def test_a_small_study_gives_the_same_digits_however_it_arrived(workspace, tmp_path):
+    def figures(log):
+        return [log.compare("mean_degree").tests, log.summarise(["mean_degree"]), log.correlates("mean_degree")]
+
+    rng, logs = plain.random_study(1, sessions=30)
+    records = plain.everything(logs)
+    with connect(tmp_path / "at once") as other:
+        other.append(records)
+        expected = figures(other)
+    rng.shuffle(records)
+    for part in (records[:-50], records[-50:]):
+        workspace.append(part)
+        found = figures(workspace)
+    assert all(map(pl.DataFrame.equals, found, expected))

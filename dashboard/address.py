@@ -36,9 +36,13 @@ def here(path: str, **parameters: Any) -> str:
     return link(path, **{name: given(name) for name in st.query_params} | parameters)
 
 
-def bound(name: str, value: Any, resets: Sequence[str] = ()) -> dict[str, Any]:
-    """Arguments that make a widget show `value`, and write changes to the URL. A change drops the `resets`."""
-    key = f"url_{name}"
+def bound(name: str, value: Any, resets: Sequence[str] = (), shape: object = None) -> dict[str, Any]:
+    """Arguments that make a widget show `value`, and write changes to the URL. A change drops the `resets`.
+
+    The value is set only when it differs, so as not to undo typing or dragging. Streamlit starts a widget afresh on
+    another page, or with another `shape` such as a slider's range, so those get their own key.
+    """
+    key = f"{st.session_state['path']} {name} {shape}"
     if key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value
 
@@ -64,12 +68,14 @@ def choice(
 ) -> str:
     """One of the options. A link may name another, which the engine then accepts or explains."""
     value = read(name, str, default if default in options else options[0])
-    return st.selectbox(label, list(dict.fromkeys([*options, value])), **bound(name, value, resets), **more) or value
+    st.selectbox(label, list(dict.fromkeys([*options, value])), **bound(name, value, resets), **more)
+    return value
 
 
 def choices(label: str, name: str, options: Sequence[str], default: Sequence[str] = (), **more: Any) -> list[str]:
     values = list(dict.fromkeys(given(name) or default))
-    return st.multiselect(label, list(dict.fromkeys([*options, *values])), **bound(name, values), **more)
+    st.multiselect(label, list(dict.fromkeys([*options, *values])), **bound(name, values), **more)
+    return values
 
 
 def text(label: str, name: str, **more: Any) -> str:

@@ -26,7 +26,8 @@ def compare(view: Selection, label: str, measures: Sequence[str], default: str, 
         side_by_side(comparison.means(view, result), comparison.spread(view, measure)[0])
         for exhibit in comparison.tests(result):
             show(exhibit)
-        put("aside", "What is measured, and how it is tested", [view.measures[measure]["description"], result.method])
+        described = view.measures.get(result.measure, {}).get("description", "")
+        put("aside", "What is measured, and how it is tested", [described, result.method])
     elif tab == "People":
         show(comparison.spread(view, measure)[1])
     elif tab == "What goes with it":

@@ -42,6 +42,7 @@ def show(workspace: Workspace) -> None:
 
 
 def _frame(workspace: Workspace, page: Page) -> None:
+    st.session_state["path"] = page.path
     with st.container(key="unseen"):
         st.html(f"<script>{static('page.js')}</script>", unsafe_allow_javascript=True)
         if page.follows and address.read("follow", str, "") != "False":

@@ -1,7 +1,7 @@
 import streamlit as st
 
 from .. import address
-from ..display import put, show
+from ..display import notices, put, show
 from ..exhibits import paper
 from ..latex import to_latex
 from ..page import page
@@ -11,6 +11,10 @@ from ..selection import Selection
 @page("Report", "description", 80)
 def report(view: Selection) -> None:
     """Leave with one file that has the charts, tests and method, and every table as LaTeX and CSV."""
+
+    if not view.workspace.find_sessions(limit=1, **view.scope).total:
+        notices(["No session matches the filters, so there is nothing to report."], "empty")
+        return
 
     def written() -> str:
         from ..report import report_of

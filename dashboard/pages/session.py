@@ -26,7 +26,12 @@ def session(view: Selection) -> None:
     put("facts", [("Session", name), *labels], view.link("sessions"))
 
     at = min(max(address.read("at", int, events.height), 0), events.height)
-    st.slider("Move through the session, event by event", 0, max(events.height, 1), **address.bound("at", at))
+    st.slider(
+        "Move through the session, event by event",
+        0,
+        max(events.height, 1),
+        **address.bound("at", at, shape=events.height),
+    )
     state = workspace.replay(name, at=at, study=study)
     listed = timeline.near(events, at)
     titles = _titles(view, name, [*timeline.documents_in(listed), *state.judgements["doc_id"]])

@@ -3,6 +3,7 @@ import json
 import streamlit as st
 
 from .. import address
+from ..columns import brief, column
 from ..display import put, show
 from ..exhibit import Exhibit
 from ..page import page
@@ -43,6 +44,7 @@ def sessions(view: Selection) -> None:
             f"{found.total:,} session{'s' * (found.total != 1)}" + f", page {number:,} of {last:,}" * (last > 1),
             table,
             shown=[name for name in dict.fromkeys(wanted + extra) if name in filled],
+            columns={name: column(name)._replace(write=brief) for name in view.facets.ratings},
             links={"session_id": lambda row: view.link("session", id=row["session_id"])},
             empty="This page is past the end." if found.total else "No session matches. Try removing a filter.",
             whole=lambda: view.workspace.session_measures(study=view.study, where=where),

@@ -108,7 +108,7 @@ def _listening(host: str, port: int | None) -> socket.socket:
 
 def _url(listener: socket.socket) -> str:
     host, port = listener.getsockname()[:2]
-    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    host = str({"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host))
     return f"http://{f'[{host}]' if ':' in host else host}:{port}"
 
 

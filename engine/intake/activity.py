@@ -17,7 +17,7 @@ KEPT_SECONDS = 300
 
 class Activity:
     def __init__(self) -> None:
-        self.totals = dict.fromkeys(OUTCOMES, 0)
+        self.totals: dict[str, int] = dict.fromkeys(OUTCOMES, 0)
         self.on_commit: Callable[[float], Any] = lambda seconds: None
         self.sources: dict[str, Callable[[], dict[str, Any]]] = {}
         """For each consumer that feeds the store, a function that gives its state, with `ok` and `lag`."""

@@ -84,7 +84,7 @@ class Openers:
         openers = self.of(store, streams)
         for stream, sender in zip(streams.tolist(), senders[firsts].tolist(), strict=True):
             if stream not in openers:
-                openers[stream] = self._opening[stream] = writers[sender]
+                openers[stream] = self._opening[stream] = writers[int(sender)]
         codes = {writer: code for code, writer in enumerate(writers)}
         opened_by = np.array([codes.get(openers[stream], -1) for stream in streams.tolist()])[places]
         sent_by = np.array([codes[writer] for writer in writers])[senders]

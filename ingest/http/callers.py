@@ -1,6 +1,9 @@
 """Who is asking, and the answer to a request that is turned away."""
 
+from collections.abc import Callable
 from typing import NamedTuple
+
+from ...engine.intake.batch import JsonLines, Records
 
 
 class Caller(NamedTuple):
@@ -14,6 +17,8 @@ class Caller(NamedTuple):
     """... if they searched one of these collections."""
     rate: int | None = None
     """Requests a second from one address, if not the server's own limit."""
+    screen: Callable[[JsonLines | Records], JsonLines | Records] | None = None
+    """Sees each of its batches first, in a thread, and may rewrite it or raise `Refused`."""
 
 
 ADMIN = Caller("admin", "default", admin=True, suggestions=True)

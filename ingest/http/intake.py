@@ -36,6 +36,8 @@ def add_intake(app: FastAPI, service: Service, path: str, read: Reader, summary:
                 data = await read_body(request, share)
                 is_small = len(data) < _INLINE_BYTES
                 batch = within_limit(read(data, origin) if is_small else await run_in_threadpool(read, data, origin))
+                if caller.screen:
+                    batch = await run_in_threadpool(caller.screen, batch)
                 committed = service.committer.submit(together.Request(batch, study, caller.writer), len(data))
                 try:
                     return answer(await committed)

@@ -25,7 +25,7 @@ def blend(
     if decay > 1:
         raise OstensiveError(f"decay in blend should be from 0 to 1, not {decay:g}.")
     source, ages = counts.documents.source, counts.highest(counts.iteration) - counts.iteration
-    weights = counts.degree * decay ** ages
+    weights = counts.degree * decay**ages
     saturated = counts.frequency / (counts.frequency + 1)
 
     def from_documents(weights: Array) -> Array:

@@ -1,5 +1,7 @@
 """Finding the earlier reformulations that began from similar terms, and what they added."""
 
+from typing import Any
+
 import numpy as np
 
 from ..arrays import Array
@@ -36,7 +38,7 @@ def added_by_neighbours(
     `old` and `recent` have three rows: a term that was used, a moment, and the reformulation; sorted in that order.
     """
 
-    def weight(term: int) -> float:
+    def weight(term: Any) -> float:
         return np.log((documents + 1) / (containing[min(term, len(containing) - 1)] + 0.5)) ** 2
 
     sessions = len(offsets) - 1

@@ -1,5 +1,7 @@
 """Means over steps, with intervals that allow for each person giving several."""
 
+from typing import Any
+
 import numpy as np
 import polars as pl
 
@@ -15,14 +17,14 @@ ESTIMATE = {
 }
 
 
-def estimate(values: pl.Series, people: pl.Series, lowest: float = 0.0) -> dict[str, float | None]:
+def estimate(values: pl.Series, people: pl.Series, lowest: float = 0.0) -> dict[str, Any]:
     """The mean of the values that are not null, its 95% interval within `lowest` to 1, and p for its being 0.
 
     The standard error is clustered by person. With one value each, this is the ordinary t-test.
     """
     steps = pl.DataFrame({"value": values.cast(pl.Float64), "person": people}).drop_nulls("value")
     totals = steps.group_by("person", maintain_order=True).agg(pl.sum("value"), pl.len())
-    found: dict[str, float | None] = dict.fromkeys(ESTIMATE) | {"steps": steps.height, "people": totals.height}
+    found: dict[str, Any] = dict.fromkeys(ESTIMATE) | {"steps": steps.height, "people": totals.height}
     if not steps.height:
         return found
     sums, counts = totals["value"].to_numpy(), totals["len"].to_numpy()

@@ -1,6 +1,6 @@
 """What each ranker would have suggested at each moment."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -10,7 +10,7 @@ import polars as pl
 from ..feedback.counts import Counts
 from ..feedback.known import Known
 from ..feedback.ranking import Question, batches, feedback_in
-from ..feedback.scoring import Chosen, scores_of
+from ..feedback.scoring import Chosen, Scored, scores_of
 from .moments import Moments
 
 if TYPE_CHECKING:
@@ -18,14 +18,16 @@ if TYPE_CHECKING:
 
 HIT_DEPTH = 10
 
+Outcome = tuple[str, str, int | None]
+
 
 def suggestions(
     moments: Moments, questions: Sequence[Question], known: Known, searches: "Searches | None"
 ) -> list[pl.DataFrame]:
     """For each question, a row for each moment: the `best` terms, the ten best that were new to the session
     (`suggested`), and the `rank` among those of the first that the searcher added next."""
-    size, added = len(moments.replay), moments.about["added"].to_list()
-    found: list[list[tuple[list[str], list[str], int | None]]] = [[([], [], None)] * size for _ in questions]
+    added = moments.about["added"].to_list()
+    found: list[dict[int, Outcome]] = [{} for _ in questions]
     # Rankers that read the same documents share one gathering of counts.
     groups: dict[object, list[int]] = {}
     for number, question in enumerate(questions):
@@ -39,24 +41,30 @@ def suggestions(
                 wanted = [set(vocabulary.term_of.values[ids].tolist()) for ids in word_ids]
                 for number in numbers:
                     scored = scores_of(counts, questions[number].ranker)
-                    best = scored.best(questions[number].top)
-                    new = scored.best_of(np.where(counts.tried, np.nan, scored.parts["score"]), HIT_DEPTH)
-                    terms = _split(new, counts.term[new.candidates].tolist())
-                    ranks = (
-                        next((rank for rank, term in enumerate(offered, 1) if term in aim), None)
-                        for offered, aim in zip(terms, wanted, strict=True)
-                    )
-                    lists = (_split(chosen, scored.words(chosen.candidates)) for chosen in (best, new))
-                    for place, *outcome in zip(places, *lists, ranks, strict=True):
-                        found[number][place] = tuple(outcome)
+                    found[number].update(zip(places, _outcomes(scored, questions[number].top, wanted), strict=True))
                     if searches:
                         searches.run(number, places[0], feedback, first, scored)
-    schema = {"best": pl.List(pl.String), "suggested": pl.List(pl.String), "rank": pl.Int64}
-    return [pl.DataFrame(rows, schema, orient="row") for rows in found]
+    return [_frame([outcomes[moment] for moment in range(len(added))]) for outcomes in found]
 
 
-def _split(chosen: Chosen, values: list) -> list[list]:
-    return [values[start:end] for start, end in pairwise(chosen.offsets.tolist())]
+def _outcomes(scored: Scored, top: int, wanted: list[set[int]]) -> Iterator[Outcome]:
+    def joined(chosen: Chosen) -> list[str]:
+        words = scored.words(chosen.candidates)
+        return [" ".join(words[start:end]) for start, end in pairwise(chosen.offsets.tolist())]
+
+    new = scored.best_of(np.where(scored.counts.tried, np.nan, scored.parts["score"]), HIT_DEPTH)
+    terms = scored.counts.term[new.candidates].tolist()
+    ranks = [
+        next((rank for rank, term in enumerate(terms[start:end], 1) if term in added), None)
+        for (start, end), added in zip(pairwise(new.offsets.tolist()), wanted, strict=True)
+    ]
+    return zip(joined(scored.best(top)), joined(new), ranks, strict=True)
+
+
+def _frame(outcomes: list[Outcome]) -> pl.DataFrame:
+    # Polars splits text many times faster than it converts Python lists.
+    rows = pl.DataFrame(outcomes, {"best": pl.String, "suggested": pl.String, "rank": pl.Int64}, orient="row")
+    return rows.with_columns(pl.col("best", "suggested").str.extract_all("[^ ]+"))
 
 
 def overlap(a: pl.Series, b: pl.Series) -> pl.DataFrame:

@@ -158,7 +158,7 @@ def _one_by_one(grammar: _Grammar, rows: list[str], lines: Array, names: list[st
         if row.isspace():
             continue
         cells = grammar.cells(row)
-        if len(cells) > width and "".join(cells[width:]).strip():
+        if len(cells) > width and ("".join(cells[width:]).strip() or len(cells) >= 2 * MAX_COLUMNS):
             reason = f"has {len(cells)} cells, but the header has {width} (put quotes around a cell that holds "
             unreadable.append((line, Unreadable(row.rstrip("\r\n"), f"{reason}{grammar.delimiter!r})")))
         elif len(cells) < width and row.count('"') % 2:

@@ -12,6 +12,13 @@ BLOCK_BYTES = 16_000_000
 BLOCK_LINES = 250_000
 MAX_RECORD = 64_000_000
 """Bytes in one line, row or JSON value: room for the longest document with every character escaped."""
+MAX_CONTAINERS = 2_000_000
+"""Objects and arrays in one JSON value. Each takes up to 60 times more memory than it does text."""
+
+
+def check_containers(source: Source, count: int, line: int) -> None:
+    if count > MAX_CONTAINERS:
+        raise source.error(f"one JSON value holds more than the limit of {MAX_CONTAINERS:,} objects and arrays.", line)
 
 
 def too_long(source: Source, what: str, line: int) -> OstensiveError:
@@ -55,8 +62,13 @@ def blocks(source: Source) -> Iterator[tuple[int, bytes]]:
         if only_returns:
             chunk = chunk.replace(b"\r", b"\n")
         ends = np.flatnonzero(np.frombuffer(chunk, np.uint8) == ord("\n")) + 1
-        if len(rest) + (ends[0] if len(ends) else len(chunk)) > MAX_RECORD:
+        lengths = np.diff(ends, prepend=-len(rest), append=len(chunk))
+        if lengths[0] > MAX_RECORD:
             raise too_long(source, "the line", line)
+        for row in np.flatnonzero(lengths > 2 * MAX_CONTAINERS).tolist() if source.kind == "jsonl" else ():
+            start = int(lengths[:row].sum())
+            text = (rest + chunk)[start : start + lengths[row]]
+            check_containers(source, text.count(b"{") + text.count(b"["), line + row)
         start = 0
         for first in range(0, len(ends), BLOCK_LINES):
             part = ends[first : first + BLOCK_LINES]

@@ -12,7 +12,7 @@ from pydantic_core import from_json
 
 from ....engine.errors import OstensiveError
 from ....engine.intake.batch import Unreadable
-from .lines import BLOCK_BYTES, BLOCK_LINES, MAX_RECORD, blocks, chunks, too_long, undecodable
+from .lines import BLOCK_BYTES, BLOCK_LINES, MAX_RECORD, blocks, check_containers, chunks, too_long, undecodable
 from .sources import Source
 
 SAMPLE = 200
@@ -109,6 +109,7 @@ def _items(source: Source) -> Iterator[tuple[int, str, Any]]:
             raise source.error("a number has too many digits.", line) from None
         if len(text) - at > MAX_RECORD:
             raise too_long(source, "the JSON value", line)
+        check_containers(source, text.count("{", at) + text.count("[", at), line)
         try:
             more = next(pieces, None)
         except UnicodeDecodeError as error:

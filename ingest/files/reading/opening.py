@@ -21,8 +21,8 @@ from typing import IO, Any
 from ....engine.errors import OstensiveError
 from .sources import Settings, Source
 
-MAX_EXPANSION = 250
-"""Real logs shrink 10 to 50 times. Deflate reaches 1,000 times only on input made for the purpose."""
+MAX_EXPANSION = 150
+"""Logs shrink some tens of times. Only the same few lines over and over shrink hundreds of times."""
 FREE_BYTES = 15_000_000
 """This much may be unpacked at any ratio."""
 MAX_MEMBERS = 100_000

@@ -19,7 +19,7 @@ CHECKED_PEOPLE = 2_000
 
 def grouping(selection: Selection, by: str | None) -> tuple[str, pl.Expr]:
     """A study with neither conditions nor tasks is one group."""
-    if by is None and not selection.totals["condition"].sum() + selection.totals["task"].sum():
+    if by is None and not (selection.totals["condition"].sum() or selection.totals["task"].sum()):
         return "condition", pl.col("condition").fill_null("all")
     by = by or selection.default_by()
     return by, selection.fields.field(by)[0]

@@ -91,7 +91,9 @@ class Fields:
         return {**self.ratings, **MEASURES, **{f"custom.{name}": _custom(name) for name in self.customs()}}
 
     def _known(self, name: str) -> Measure | None:
-        for spelling in (name, name.removeprefix("rating."), name.lower().replace("-", "_").replace(" ", "_")):
+        if name.startswith("rating."):
+            return self.ratings.get(name) or self.ratings.get(name.removeprefix("rating."))
+        for spelling in (name, name.lower().replace("-", "_").replace(" ", "_")):
             if found := self.ratings.get(spelling) or MEASURES.get(spelling):
                 return found
         if name.startswith("custom.") and name.removeprefix("custom.") in self.customs():
@@ -131,7 +133,9 @@ def rating(item: str, of_query: bool) -> Measure:
     if of_query:
         description = f"The mean of the session's ratings of its queries for {item}."
         return Measure(f"query.{item}", description, _column("query", item), "query rating")
-    is_taken = item in MEASURES or item.lower() in LABELS or item.startswith(("query.", "rating.", "custom."))
+    is_taken = (
+        item in MEASURES or item.lower() in (*LABELS, *ALIASES) or item.startswith(("query.", "rating.", "custom."))
+    )
     name = f"rating.{item}" if is_taken else item
     return Measure(name, f"The session's rating for {item}.", _column("rating", item), "rating")
 

@@ -11,6 +11,7 @@ MAX_RANK = 100
 _NOTHING = pl.col("nothing").fill_null(False)
 _SUMS = {
     "results_logged": pl.count("nothing"),
+    "answered": pl.count("clicks"),
     "no_results": _NOTHING.sum(),
     # A search with no results had nothing to click, so it is not held against the ranking.
     "no_clicks": (~_NOTHING & (pl.col("clicks") == 0)).sum(),
@@ -29,11 +30,11 @@ def _rates(sums: pl.DataFrame, has_clicks: bool) -> pl.DataFrame:
         searches=COUNT,
         no_results=pl.when(pl.col("results_logged") > 0).then("no_results"),
         no_results_rate=share("no_results", "results_logged"),
-        no_click_rate=share("no_clicks", pl.col(COUNT) - pl.col("no_results")),
-        click_through_rate=share("clicked", COUNT),
+        no_click_rate=share("no_clicks", pl.col("answered") - pl.col("no_results")),
+        click_through_rate=share("clicked", "answered"),
     )
     of_clicks = pl.col("no_clicks", "clicks", "no_click_rate", "click_through_rate")
-    return sums.with_columns(pl.when(has_clicks).then(of_clicks).name.keep())
+    return sums.with_columns(pl.when(has_clicks, pl.col("answered") > 0).then(of_clicks).name.keep())
 
 
 def rank_counts(ranks: pl.DataFrame) -> pl.DataFrame:

@@ -205,7 +205,13 @@ def clicked_searches(replay: Replay) -> Array:
     return total(replay, _search_sessions(replay), searches.clicks_of(replay) > 0)
 
 
-ratio("click_through_rate", "clicked_searches", "searches", "The share of searches with a click or view.")
+@measure("searches", kind="part")
+def answered_searches(replay: Replay) -> Array:
+    """Searches, without a last query at which the log stops before its results."""
+    return total(replay, _search_sessions(replay), searches.is_answered(replay))
+
+
+ratio("click_through_rate", "clicked_searches", "answered_searches", "The share of searches with a click or view.")
 
 
 @measure("searches")

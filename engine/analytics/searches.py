@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from ..arrays import Array, spans
-from ..replay.codes import CLICK, FEEDBACK, JUDGEMENT, PAGE, VIEW
+from ..replay.codes import CLICK, JUDGEMENT, PAGE, VIEW
 from ..replay.family import Family, owners
 from ..replay.replay import Replay, gather
 from ..replay.tables import lives
@@ -97,6 +97,18 @@ def clicks_of(replay: Replay) -> Array:
     return np.bincount(opened(replay)["search"].to_numpy(), minlength=len(replay.searches.rows))
 
 
+def is_answered(replay: Replay) -> Array:
+    """For each search, whether its outcome is in the log.
+
+    Some logs stop at a last query that was never run, as the TREC Session Track's do. It shows as a session's last
+    record, with no results though the searches before it have them.
+    """
+    rows, logged = replay.searches.rows, found_nothing(replay).is_not_null().to_numpy()
+    sessions = replay.sessions[rows]
+    others_logged = np.bincount(sessions, logged, len(replay))[sessions] > 0
+    return logged | ~others_logged | (rows + 1 < replay.offsets[sessions + 1]) | (clicks_of(replay) > 0)
+
+
 def found_nothing(replay: Replay) -> pl.Series:
     """For each search, whether it had no results; null if neither they nor their number were logged."""
     searches, events = replay.searches, replay.events
@@ -134,9 +146,8 @@ def search_rows(replay: Replay) -> pl.DataFrame:
             query=plain(pl.col("text")),
             day=pl.when(pl.col("log_clock").is_null()).then(pl.col("timestamp").dt.date()),
         ),
-        feedback=replay.kinds[rows] == FEEDBACK,
         nothing=found_nothing(replay),
-        clicks=clicks_of(replay),
+        clicks=pl.when(pl.Series(is_answered(replay))).then(clicks_of(replay)),
         reformulation=reformulations_of(replay),
     )
 
@@ -163,4 +174,4 @@ def rank_rows(replay: Replay) -> pl.DataFrame:
     return owners(replay, sessions).hstack(rows.drop("search"))
 
 
-SEARCHED = Family("searched", "2", COLUMNS, {"searchers": owners, "searches": search_rows, "ranks": rank_rows})
+SEARCHED = Family("searched", "3", COLUMNS, {"searchers": owners, "searches": search_rows, "ranks": rank_rows})

@@ -80,7 +80,7 @@ def summarise(selection: Selection, measures: Sequence[Measure], by: str | Seque
 _PRODUCTS = ("x", "y", "xx", "yy", "xy", "all_xx", "all_yy", "within_xx", "within_yy", "within_xy")
 
 
-def _products(person: Array, x: Array, y: Array) -> list[float]:
+def _products(person: Array, x: Array, y: Array) -> Array:
     """People, sessions and `_PRODUCTS`: of people's means, of sessions, and of sessions less their person's mean."""
     known = ~np.isnan(x + y)
     person, x, y = person[known], x[known], y[known]
@@ -88,7 +88,7 @@ def _products(person: Array, x: Array, y: Array) -> list[float]:
     a, b = (np.bincount(person, each) / np.maximum(counts, 1) for each in (x, y))
     dx, dy = x - a[person], y - b[person]
     between = [a.sum(), b.sum(), a @ a, b @ b, a @ b]
-    return [np.count_nonzero(counts), len(x), *between, x @ x, y @ y, dx @ dx, dy @ dy, dx @ dy]
+    return np.array([np.count_nonzero(counts), len(x), *between, x @ x, y @ y, dx @ dx, dy @ dy, dx @ dy])
 
 
 def correlates(selection: Selection, outcome: Measure) -> pl.DataFrame:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from ..arrays import Array
 from ..keys import keys_of
 from ..text import analysis
 from .clients import client_of
@@ -56,6 +57,6 @@ class Family:
         return rows
 
 
-def owners(replay: Replay, sessions: object = slice(None)) -> pl.DataFrame:
+def owners(replay: Replay, sessions: Array | slice = slice(None)) -> pl.DataFrame:
     """`stream` and `study` for each of these sessions."""
-    return replay.names.select("stream", "study")[sessions]  # pyright: ignore
+    return replay.names["stream", "study"][sessions]

@@ -72,7 +72,8 @@ class Layer:
 
     def changed_since(self, earlier: "Layer") -> Array | None:
         """The streams whose rows may differ, or None if the earlier layer can no longer be read."""
-        steps, saved = [self], earlier.saved
+        steps: list[Layer] = [self]
+        saved = earlier.saved
         while saved is not self.saved:
             if saved.successor is None:
                 return None

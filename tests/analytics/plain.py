@@ -55,6 +55,9 @@ def searches_in(records):
             search["shown"] += list(enumerate(record["results"], record["first_rank"]))
         elif search and record["type"] in ("click", "view"):
             search["opened"].add(record["doc_id"])
+    for index, search in found.items():
+        is_cut_off = index == len(records) - 1 and search["results"] is None and not search["opened"]
+        search["answered"] = not is_cut_off or all(each is None for each in counted.values())
     return list(found.values())
 
 
@@ -121,7 +124,9 @@ def measures(records):
         "mean_grade": mean([grades[doc] for doc in relevant]),
         "time_to_first_click": clicks[0] - records[first]["timestamp"] if clicks else None,
         "reading_time": mean([ms / 1000 for ms, _ in state.read.values()]),
-        "click_through_rate": per(sum(bool(search["opened"]) for search in searches), len(searches)),
+        "click_through_rate": per(
+            sum(bool(search["opened"]) for search in searches), sum(search["answered"] for search in searches)
+        ),
         "empty_searches": logged.count([]) if logged else None,
         "abandoned": int(not of("click", "view", "judgement")) if searches else None,
         "suggestions_shown": sum(len(record["terms"]) for _, record in of("terms_suggested")),

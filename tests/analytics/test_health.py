@@ -14,10 +14,11 @@ def test_health_equals_the_plain_reading(workspace):
     searches = [search for records in logs.values() for search in plain.searches_in(records)]
     empty = [search for search in searches if search["results"] == []]
     unclicked = [search for search in searches if search["results"] != [] and not search["opened"]]
+    unclicked = [search for search in unclicked if search["answered"]]
     health = workspace.health(top=7)
     assert health.searches == len(searches)
     assert health.no_results_rate == len(empty) / sum(search["results"] is not None for search in searches)
-    assert health.no_click_rate == len(unclicked) / (len(searches) - len(empty))
+    assert health.no_click_rate == len(unclicked) / (sum(search["answered"] for search in searches) - len(empty))
     for rows, count, chosen in (
         ("top_queries", "searches", searches),
         ("no_results",) * 2 + (empty,),

@@ -8,6 +8,9 @@ INACTIVITY = timedelta(minutes=30)
 QUERY_REACH = timedelta(days=1)
 """A `query_id` is not an identity, and joins only events this close in time."""
 
+UNKNOWN_CLIENT = "query:"
+"""Followed by its `query_id`, the client of an event whose sender knew nothing else, as a search engine may not."""
+
 _START = "@%Y%m%dT%H%M%SZ"
 
 
@@ -46,8 +49,19 @@ def assign_sessions(events: pl.DataFrame) -> pl.DataFrame:
     searches = dated.filter(is_search).drop_nulls("query_id").with_columns(session_id="by_time")
     dated = dated.with_columns(found=pl.when(is_search).then("by_time").otherwise("found"))
     dated = _through_query(dated, searches, ["client_id", "query_id"])
-    assigned = dated.select(pl.coalesce("found", "by_time")).to_series()
+    assigned = _unknown_clients_joined(dated.with_columns(found=pl.coalesce("found", "by_time")))["found"]
     return events.with_columns(events["session_id"].clone().scatter(dated["row"], assigned))
+
+
+def _unknown_clients_joined(events: pl.DataFrame) -> pl.DataFrame:
+    """An event of an unknown client moves to the session of the nearest other event with its `query_id`."""
+    stand_in = UNKNOWN_CLIENT + pl.col("query_id")
+    unknown = events.select((pl.col("client_id") == stand_in).fill_null(False)).to_series()
+    if not unknown.any():
+        return events
+    known = events.filter(~unknown).drop_nulls("query_id").with_columns(client_id=stand_in, session_id="found")
+    joined = _through_query(events.with_columns(found=pl.col("session_id")), known, ["client_id", "query_id"])
+    return joined.with_columns(found=pl.coalesce("found", events["found"]))
 
 
 def _through_query(events: pl.DataFrame, sources: pl.DataFrame, keys: list[str]) -> pl.DataFrame:

@@ -12,7 +12,7 @@ from ..notes import progress
 from ..parallel import ahead
 from ..store import Store
 from ..store.ordinals import with_ranks
-from .clients import assign_sessions, client_of
+from .clients import UNKNOWN_CLIENT, assign_sessions, client_of
 from .replay import COLUMNS, Replay
 
 CHUNK_EVENTS = 250_000
@@ -55,11 +55,17 @@ def _arrived(events: pl.DataFrame, arrived_by: int | None) -> pl.DataFrame:
 def _circle(store: Store, study: str, seeds: pl.DataFrame, clients: pl.Series, columns: list[str]) -> pl.DataFrame:
     """The seeds, with every event that bears on which sessionless events belong with them or with these clients."""
     sessionless, clientless = pl.col("session_id").is_null(), pl.col("client_id").is_null()
+    asked = pl.concat([clients, seeds["client_id"]])
+    if len(asked := asked.filter(asked.str.starts_with(UNKNOWN_CLIENT))):
+        joined = store.events.linked(study, "query_id", asked.str.strip_prefix(UNKNOWN_CLIENT), columns)
+        seeds = pl.concat([seeds, joined])
     sharing = store.events.linked(study, "query_id", seeds.filter(clientless)["query_id"], ["session_id", "client_id"])
     clients = pl.concat([clients, seeds["client_id"], sharing.filter(sessionless)["client_id"]])
     theirs = store.events.linked(study, "client_id", clients, columns)
     anchors = store.events.linked(study, "query_id", theirs.filter(sessionless)["query_id"], columns).filter(clientless)
-    return pl.concat([seeds, theirs, anchors]).unique("position")
+    circle = pl.concat([seeds, theirs, anchors])
+    unknown = store.events.linked(study, "client_id", UNKNOWN_CLIENT + circle["query_id"].drop_nulls(), columns)
+    return pl.concat([circle, unknown]).unique("position")
 
 
 def sessions_touched(store: Store, study: str, streams: Array) -> tuple[pl.Series, Array]:

@@ -46,8 +46,11 @@ def save_segment(store: Store, name: str, after: int, segment: Segment, vocabula
 def saved_segments(store: Store, name: str, after: int, vocabulary: Vocabulary) -> Iterator[Segment]:
     """The saved segments that follow one another from revision `after`."""
     store.derived.watermark(_FAMILY, VERSION)
-    while (rows := store.derived.read(_TABLE, name=name, start=after)) is not None and rows.height:
-        row = rows.row(0, named=True)
+    # In one read, because DuckDB unpacks the blobs of every segment to find one.
+    rows = store.derived.read(_TABLE, name=name)
+    places = {} if rows is None else {start: place for place, start in enumerate(rows["start"])}
+    while rows is not None and after in places:
+        row = rows.row(places[after], named=True)
         words = vocabulary.ids_of(row["vocabulary"].split())[np.frombuffer(row["words"], "<i4")]
         bags = Bags(np.frombuffer(row["offsets"], "<i8"), words, np.frombuffer(row["counts"], "<u2"))
         segment = Segment(json.loads(row["doc_ids"]), np.frombuffer(row["has_text"], bool), bags)

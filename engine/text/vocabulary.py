@@ -74,8 +74,11 @@ class Vocabulary:
     def ids_of(self, words: list[str]) -> Array:
         """The ids of words that came out of analysis."""
         with self._lock:
-            self._learn(words)
-            return np.fromiter(map(self._word_ids.__getitem__, words), np.int32, len(words))
+            ids = np.fromiter(map(self._word_ids.get, words, repeat(-1)), np.int32, len(words))
+            new = [words[place] for place in np.flatnonzero(ids < 0).tolist()]
+            self._learn(new)
+            ids[ids < 0] = list(map(self._word_ids.__getitem__, new))
+            return ids
 
     def _learn(self, words: Iterable[str]) -> None:
         new = list(filterfalse(self._word_ids.__contains__, dict.fromkeys(words)))

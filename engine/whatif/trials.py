@@ -69,6 +69,8 @@ def _frame(outcomes: list[Outcome]) -> pl.DataFrame:
 
 def overlap(a: pl.Series, b: pl.Series) -> pl.DataFrame:
     """The terms that two lists have in common, and their share of the longer; null where either is empty."""
+    # Polars' set operations panic on a series that has empty chunks.
+    a, b = a.rechunk(), b.rechunk()
     both = (a.list.len() > 0) & (b.list.len() > 0)
     shared = pl.when(both).then(a.list.set_intersection(b).list.len())
     return pl.select(shared=shared, overlap=shared / pl.max_horizontal(a.list.len(), b.list.len()))

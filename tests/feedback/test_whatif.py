@@ -138,3 +138,12 @@ def test_a_study_without_feedback_is_explained(workspace):
         workspace.whatif()
     hits = workspace.whatif(ranker="f4po", evidence=["auto", "pseudo"], every_step=True).hits
     assert hits["evidence", "hit_at_10"].rows() == [("auto", 0), ("pseudo", 1)]
+
+
+def test_a_long_session_is_sampled(workspace, monkeypatch):
+    monkeypatch.setattr("ostensive.engine.whatif.moments.RECORDS_AT_ONCE", 50)
+    monkeypatch.setattr("ostensive.engine.whatif.moments.MAX_MOMENTS", 10)
+    steps = [step for number in range(30) for step in (f"word{number}", click("a"))]
+    workspace.append([*document_records({"a": "ferry storm"}), *session("s", 0, *steps)])
+    result = workspace.whatif(ranker=["f4", "kl"])
+    assert (result.steps, result.overlap["sessions", "shared", "overlap"].row(0)) == (9, (1, 2, 1))

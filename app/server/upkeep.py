@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from ...engine.replay.family import FAMILIES, Family
 from ...engine.replay.kept import kept_tables
 from ...ingest.http.service import Service
 from . import warming
@@ -28,7 +29,8 @@ def upkeep(service: Service) -> Iterator[None]:
         except Exception:
             logging.getLogger("ostensive").exception("Background work stopped. Requests will do it themselves.")
 
-    threads = [threading.Thread(target=run, args=[job], name=job.__name__) for job in (_compile, _refresh)]
+    # Daemons, so that a second Ctrl+C need not wait for them.
+    threads = [threading.Thread(target=run, args=[job], daemon=True) for job in (_compile, _refresh)]
     for thread in threads:
         thread.start()
     try:
@@ -55,14 +57,17 @@ def _compile(_: Service, stopping: threading.Event) -> None:
 
 def _refresh(service: Service, stopping: threading.Event) -> None:
     """Replay the sessions that new events have touched, whenever no records are arriving."""
-    store, refreshed, saved = service.store, None, 0.0
+    store, saved = service.store, time.monotonic()
+    refreshed: dict[Family, tuple[str, int]] = {}
     while not stopping.wait(IDLE_SECONDS):
-        if time.monotonic() - service.activity.latest < IDLE_SECONDS or store.is_busy:
-            continue
-        with store.opened():
-            if (state := (store.file_id, store.last_position)) != refreshed:
-                with kept_tables(store):
-                    refreshed = state
+        for family in dict.fromkeys(list(FAMILIES.values())):
+            if stopping.is_set() or store.is_busy or time.monotonic() - service.activity.latest < IDLE_SECONDS:
+                break
+            if refreshed.get(family) != (store.file_id, store.last_position):
+                with store.opened(), kept_tables(store) as kept:
+                    refreshed[family] = store.file_id, kept.layer(family).position
+        else:
             if time.monotonic() - saved > SAVE_SECONDS:
-                store.derived.save()
+                with store.opened():
+                    store.derived.save()
                 saved = time.monotonic()

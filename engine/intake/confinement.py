@@ -43,6 +43,10 @@ def overreaching(records: pl.DataFrame, studies: pl.Series, confined: Array) -> 
         refuse(sessions.str.contains(_DERIVED_ID), "session_id", "has the form of a derived id (send the client_id)")
     if "study" in records.columns:
         refuse(records["study"] != studies, "study", "is not the study that this key belongs to")
+    if "collection" in records.columns:
+        # A late event can move a sessionless one to another session, out of sight of the check on suggestions.
+        unnamed = True if sessions is None else sessions.is_null()
+        refuse((records["collection"] != studies) & unnamed, "collection", "needs a session_id when a key sends it")
     kinds = records["type"]
     if not _EVENTS.issuperset(kinds.to_list() if len(kinds) < 500 else kinds.unique()):
         snippets = False if sessions is None else (kinds == "document") & sessions.is_not_null()

@@ -1,6 +1,7 @@
 """What the routes of one running server share."""
 
 import importlib
+import logging
 import pkgutil
 import secrets
 from collections.abc import Awaitable, Callable
@@ -11,7 +12,7 @@ from anyio import CapacityLimiter
 from starlette.requests import HTTPConnection, Request
 from starlette.responses import Response
 
-from ...engine import Workspace
+from ...engine import OstensiveError, Workspace
 from ...engine.intake.activity import activity_of
 from ...engine.store import Store
 from . import credentials
@@ -48,7 +49,12 @@ class Service:
         return [module.identify for module in modules_of(credentials)]
 
     def identify(self, token: str) -> Caller | None:
-        return next(filter(None, (identify(self, token) for identify in self._kinds)), None)
+        try:
+            return next(filter(None, (identify(self, token) for identify in self._kinds)), None)
+        except (OstensiveError, OSError) as error:
+            # Not the sender's fault, so it should keep its records and try again.
+            logging.getLogger("ostensive").error("%s", error)
+            raise Refused(503, "The server cannot read its keys. Its log says why.", 30) from error
 
     def caller(self, request: HTTPConnection) -> Caller:
         """Whoever the request's credential stands for, if they are within their rate."""

@@ -84,6 +84,7 @@ def test_suggestions_come_only_from_the_keys_collections(key_for, admin, study):
     for name, collections, status in (("a", (), 403), ("b", (f"{study} private",), 200)):
         client = key_for(suggestions=True, collections=collections)
         client.post(EVENTS, json=[start | {"session_id": name}, judgement(name)])
+        assert counts(client.post(EVENTS, json=start | {"client_id": name})) == (0, 0, 1)
         for operation in ("terms", "expand"):
             response = client.get(f"/api/v1/sessions/{name}/{operation}")
             assert (response.status_code, "harbour" in response.text) == (status, status == 200)

@@ -1,0 +1,26 @@
+"""Work that the server does while nobody is waiting."""
+
+import time
+
+from ostensive.app.server import upkeep
+from ostensive.engine.replay import kept
+from ostensive.ingest.http.service import Service
+
+from tests.server.records import query
+
+
+def test_sessions_are_replayed_before_they_are_asked_for(workspace, monkeypatch):
+    monkeypatch.setattr(upkeep, "IDLE_SECONDS", 0.05)
+    monkeypatch.setattr(upkeep, "_compile", lambda *_: None)
+    replays, each_replay = [], kept.each_replay
+    monkeypatch.setattr(kept, "each_replay", lambda *given, **named: replays.append(1) or each_replay(*given, **named))
+    workspace.append([query("a"), query("b")])
+    service = Service(workspace)
+    with upkeep.upkeep(service):
+        deadline = time.monotonic() + 60
+        while len(replays) < len(set(upkeep.FAMILIES.values())):
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+    replays.clear()
+    assert workspace.sessions()["session_id"].to_list() == ["a", "b"]
+    assert not replays

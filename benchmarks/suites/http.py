@@ -10,6 +10,7 @@ are one client's, for single events: the 99th percentile while `terms --all` run
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
@@ -25,6 +26,8 @@ from ..peers import empty_endpoint, event_sourcing
 
 CLIENTS = 64
 COLLECTION = 5_000
+SETTLING_SECONDS = 10
+"""A new server loads its kernels in the background, which is no part of what is measured."""
 SIZES = {"small": (200_000, 10_000, 300_000), "large": (1_000_000, 40_000, 10_000_000)}
 """Events sent in batches, sent singly, and stored beforehand."""
 
@@ -86,6 +89,7 @@ def run(size: str, scratch: Path) -> Iterator[Comparison]:
         connection.append(workloads.documents(COLLECTION))
         sender.send(20_000, 100)
         connection.terms(all=True)
+        time.sleep(SETTLING_SECONDS)
         single = sender.send(singly, 1).seconds / singly
         empty = _empty_endpoint(sender.requests(singly, 1))
         yield Comparison("HTTP, single events from 64 clients, each", single, "an empty endpoint", empty, 0.5)

@@ -1,18 +1,22 @@
 import gzip
 import json
 import os
+import re
 import subprocess
 import sys
 import time
+import tomllib
 import zipfile
 
 import pytest
+from ostensive.app import connect
 from ostensive.engine import OstensiveError
 
 from benchmarks import workloads
 from tests.files.reading import saved
 from tests.files.samples import CSV, JSONL, XML
 from tests.needs import ROOT
+from tests.serving import Server
 
 LAB = ROOT / "examples" / "lab-study"
 
@@ -67,13 +71,13 @@ def test_a_dry_run_tells_what_the_import_then_does(tmp_path, workspace):
 
 
 def test_an_import_that_is_killed_is_completed_by_running_it_again(tmp_path, cli, workspace):
-    count, data = 60_000, tmp_path / "data"
+    count, data = 40_000, tmp_path / "data"
     # Without ids, and each line twice, so that what is a duplicate depends on counting repeats alike in both runs.
     lines = workloads.json_lines(workloads.events(count // 2).drop("event_id")).to_list()
     path = saved(tmp_path / "log.jsonl", "\n".join(lines * 2))
     in_small_steps = (
-        "import ostensive.ingest.files.reading.lines as lines, ostensive.app.cli as cli; "
-        "lines.BLOCK_BYTES = 200_000; cli.main()"
+        "import ostensive.ingest.files.reading.lines as lines, ostensive.engine.intake.grouping as grouping; "
+        "lines.BLOCK_BYTES, grouping.HELD_BYTES = 200_000, 0; import ostensive.app.cli as cli; cli.main()"
     )
     with subprocess.Popen([sys.executable, "-c", in_small_steps, "import", path, "--data", data]) as process:
         while process.poll() is None and sum(os.path.getsize(wal) for wal in data.glob("*.wal")) < 1_500_000:
@@ -82,3 +86,16 @@ def test_an_import_that_is_killed_is_completed_by_running_it_again(tmp_path, cli
     summary = json.loads(cli("import", path, "--output", "json").stdout)
     assert 0 < summary["duplicates"] < count == summary["accepted"] + summary["duplicates"]
     assert workspace.sessions()["events"].sum() == count
+
+
+def test_a_mapped_import_through_a_running_server(tmp_path):
+    path = saved(tmp_path / "log.csv", (LAB / "log.csv").read_text().replace("somewhat", "fairly"))
+    with Server(tmp_path / "served"), connect(tmp_path / "served") as remote:
+        summary = remote.import_files(path, mapping=LAB / "mapping.toml")
+        assert summary == {"accepted": 11, "duplicates": 0, "rejected": 1, "left_out": 2}
+        assert remote.rejected().select("line", "field").rows() == [(8, "grade")]
+
+
+def test_the_guide_walks_through_the_example_as_it_is():
+    shown = "".join(re.findall(r"```toml\n(.*?)```", (ROOT / "docs" / "mappings.md").read_text(), re.DOTALL))
+    assert tomllib.loads(shown) == tomllib.loads((LAB / "mapping.toml").read_text())

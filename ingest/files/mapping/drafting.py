@@ -112,18 +112,28 @@ def _event(type_: str, rows: list[Row], columns: list[str], *first: str) -> list
             lines.append(f"rank = {{ column = {_quoted(column)}, counts_from = 0 }}")
         elif column and field == "dwell_ms" and not bare(column).endswith("ms"):
             lines.append(f"dwell_ms = {{ column = {_quoted(column)}, multiply = 1000 }}  # If it is in seconds.")
+        elif column and field == "grade":
+            lines += _grades(column, cells)
         elif column:
             lines.append(f"{field} = {_quoted(column)}")
         elif field == "item":
             lines.append('item = { value = "satisfaction" }')
         elif rule.required and field != "timestamp":
             return None
-        if column and field == "grade":
-            if not (numbers := _numbers(cells)):
-                return None
-            lowest = min(*numbers, 1 if max(numbers) > 1 else 0)
-            lines += [f"min_grade = {lowest:g}  # Means not relevant.", f"max_grade = {max(*numbers, lowest + 1):g}"]
     return lines
+
+
+def _grades(column: str, cells: list[str]) -> list[str]:
+    if numbers := _numbers(cells):
+        lowest = min(*numbers, 1 if max(numbers) > 1 else 0)
+        scale = [f"min_grade = {lowest:g}  # Means not relevant.", f"max_grade = {max(*numbers, lowest + 1):g}"]
+        return [f"grade = {_quoted(column)}", *scale]
+    labels = list(dict.fromkeys(cells))[:MAX_KINDS]
+    table = ", ".join(f'{_key(label)} = "?"' for label in labels)
+    return [
+        f"grade = {{ column = {_quoted(column)}, map = {{ {table} }} }}  # Give each a grade; 0 is not relevant.",
+        f"max_grade = {max(len(labels) - 1, 1)}",
+    ]
 
 
 def _numbers(cells: list[str]) -> list[float]:

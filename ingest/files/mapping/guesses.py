@@ -41,7 +41,7 @@ TYPE_WORDS = (
     ("terms_suggested", "suggest"),
     ("term_removed", "termremov|removeterm"),
     ("term_added", "termadd|addterm"),
-    ("click", "click"),
-    ("view", "view|read|open|dwell"),
+    ("click", "click|open"),
+    ("view", "view|read|dwell"),
     ("query", "^(?!.*(focus|blur|key|hover))(.*query|.*search)"),
 )

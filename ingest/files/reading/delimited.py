@@ -140,6 +140,8 @@ def _by_polars(data: bytes, delimiter: str, names: list[str], height: int, quote
     """None if a row has too many cells, or the text is not UTF-8."""
     if height * len(names) > len(data):  # Mostly empty lines, which would be filled out with cells.
         return None
+    if data.count(delimiter.encode()) > height * len(names) + MAX_CELLS:  # Polars would make a column for each.
+        return None
     # Polars takes the width from the first row, which may be a short one.
     header = delimiter.join(f"c{number}" for number in range(len(names))).encode()
     try:

@@ -10,8 +10,8 @@ from .sources import Source
 
 BLOCK_BYTES = 16_000_000
 BLOCK_LINES = 250_000
-MAX_RECORD = 64_000_000
-"""Bytes in one line, row or JSON value: room for the longest document with every character escaped."""
+MAX_RECORD = 32_000_000
+"""Bytes in one line, row or XML element: room for the longest document at three bytes to a character."""
 MAX_CONTAINERS = 2_000_000
 """Objects and arrays in one JSON value. Each takes up to 60 times more memory than it does text."""
 
@@ -21,8 +21,8 @@ def check_containers(source: Source, count: int, line: int) -> None:
         raise source.error(f"one JSON value holds more than the limit of {MAX_CONTAINERS:,} objects and arrays.", line)
 
 
-def too_long(source: Source, what: str, line: int) -> OstensiveError:
-    return source.error(f"{what} is longer than the limit of {MAX_RECORD // 1_000_000} MB.", line)
+def too_long(source: Source, what: str, line: int, limit: int = MAX_RECORD) -> OstensiveError:
+    return source.error(f"{what} is longer than the limit of {limit // 1_000_000} MB.", line)
 
 
 def undecodable(source: Source, line: int) -> OstensiveError:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from .lines import MAX_RECORD
+from .lines import MAX_RECORD, too_long
 from .sources import Source
 
 Element = Any
@@ -58,6 +58,6 @@ def elements(source: Source, tag: str) -> Iterator[Element]:
         if not data:
             return
         held += len(data)
-        if held > MAX_RECORD // 2:
-            raise source.error(f"a <{tag}> is longer than the limit of {MAX_RECORD // 2_000_000} MB.", line)
+        if held > MAX_RECORD:
+            raise too_long(source, f"a <{tag}>", line)
         data = stream.read(_CHUNK)

@@ -12,10 +12,12 @@ from pydantic_core import from_json
 
 from ....engine.errors import OstensiveError
 from ....engine.intake.batch import Unreadable
-from .lines import BLOCK_BYTES, BLOCK_LINES, MAX_RECORD, blocks, check_containers, chunks, too_long, undecodable
+from .lines import BLOCK_BYTES, BLOCK_LINES, blocks, check_containers, chunks, too_long, undecodable
 from .sources import Source
 
 SAMPLE = 200
+MAX_VALUE = 64_000_000
+"""Characters in one value of a JSON file, which may be an object that wraps a whole log."""
 _GAP = re.compile(r"[\s,]*")
 _decode = json.JSONDecoder().raw_decode
 
@@ -107,8 +109,8 @@ def _items(source: Source) -> Iterator[tuple[int, str, Any]]:
                 raise source.error(f"is not valid JSON: {error.msg} (column {error.colno}).", place) from None
         except ValueError:
             raise source.error("a number has too many digits.", line) from None
-        if len(text) - at > MAX_RECORD:
-            raise too_long(source, "the JSON value", line)
+        if len(text) - at > MAX_VALUE:
+            raise too_long(source, "the JSON value", line, MAX_VALUE)
         check_containers(source, text.count("{", at) + text.count("[", at), line)
         try:
             more = next(pieces, None)

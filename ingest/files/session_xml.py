@@ -23,10 +23,10 @@ def recognises(source: Source) -> bool:
 def read(source: Source) -> Iterator[Batch]:
     items: list[object] = []
     lines: list[int] = []
-    in_collection: set[str] = set()
+    documents: dict[str, int | None] = {}
     try:
         for element in elements(source, "session"):
-            for line, item in _Session(element, in_collection).records:
+            for line, item in _Session(element, documents).records:
                 lines.append(line)
                 items.append(item)
             if len(items) >= RECORDS_AT_ONCE:
@@ -35,6 +35,10 @@ def read(source: Source) -> Iterator[Batch]:
     except Exception:
         yield Records(items, source.name, lines)
         raise
+    for doc_id, line in documents.items():
+        if line is not None:  # It was shown, but never with any text.
+            lines.append(line)
+            items.append({"type": "document", "doc_id": doc_id, "if_absent": True})
     yield Records(items, source.name, lines)
 
 
@@ -64,7 +68,8 @@ def _doc_id(result: Element) -> str | None:
 class _Session:
     """The records of one `<session>`, each with its line."""
 
-    def __init__(self, session: Element, in_collection: set[str]) -> None:
+    def __init__(self, session: Element, documents: dict[str, int | None]) -> None:
+        """`documents` has those seen so far: None once one is in the collection, and until then its first line."""
         self.records: list[tuple[int, object]] = []
         topic = session.find("topic")
         self._shared = {
@@ -73,7 +78,7 @@ class _Session:
             "task": None if topic is None else topic.get("num", "").strip(),
             "log_clock": "relative",
         }
-        self._in_collection, self._seq = in_collection, 0
+        self._documents, self._seq = documents, 0
         self._seen: dict[str, tuple[str, str]] = {}
         self._shown: dict[int, str | None] = {}
         self._query_id: str | None = None
@@ -145,12 +150,13 @@ class _Session:
     def _snippet(self, result: Element, doc_id: str) -> None:
         # The text was taken from web pages with its entities, and escaped again.
         title, text = (html.unescape(_text(result, tag)).strip() for tag in ("title", "snippet"))
+        self._documents.setdefault(doc_id, result.sourceline or 0)
         if not (title or text) or self._seen.get(doc_id) == (title, text):
             return
         self._seen[doc_id] = (title, text)
         self._add(result, "document", doc_id=doc_id, title=title, text=text)
-        if doc_id not in self._in_collection:
-            self._in_collection.add(doc_id)
+        if self._documents[doc_id] is not None:
+            self._documents[doc_id] = None
             document = {"type": "document", "doc_id": doc_id, "title": title, "text": text, "if_absent": True}
             self.records.append((result.sourceline or 0, document | {"attributes": _url(result)}))
 

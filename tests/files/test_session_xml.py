@@ -46,6 +46,7 @@ def test_another_year_of_the_track(tmp_path):
     outcome = read(saved(tmp_path / "log.xml", TREC))
     assert outcome.values("type", "results", "doc_id") == [
         ("session_started", None, None), ("query", ["cw-1"], None), ("click", None, "cw-1"), ("query", None, None),
+        ("document", None, "cw-1"),
     ]  # fmt: skip
     assert outcome.records[2]["timestamp"] == datetime(1970, 1, 1, 9, 0, 9)
     assert outcome.rejected == [(9, "rank", "'7' is not the rank of a result that was shown")]

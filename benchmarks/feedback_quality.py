@@ -81,7 +81,11 @@ def main() -> None:
     for title in titles[:2]:
         later = {name: counts[:, 1:].sum(axis=1) for name, counts in columns[title].items()}
         peer = max((name for name in later if name.startswith("Xapian")), key=lambda name: later[name].sum())
-        for name in CHOSEN:
+        ours = [name for name in later if not name.startswith("Xapian")]
+        best = [
+            max((name for name in ours if name.endswith(model)), key=lambda name: later[name].sum()) for model in MODELS
+        ]
+        for name in dict.fromkeys([*CHOSEN, *(f"f4po, {model}" for model in MODELS), *best]):
             interval = stats.ttest_rel(later[name], later[peer]).confidence_interval()
             gain, low, high = np.array([(later[name] - later[peer]).mean(), *interval]) / later[peer].mean()
             print(f"{title}: {name} against {peer}: {gain:+.1%} (95% interval {low:+.1%} to {high:+.1%})")

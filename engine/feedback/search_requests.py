@@ -59,7 +59,8 @@ def with_feedback(
     added = scored.counts.term[question.policy(scored).candidates].tolist() if question.policy else []
 
     def rows(documents: Relevant) -> Array:
-        return collection.rows_of(documents.doc_ids.gather(documents.document[documents.source == RELEVANT]).to_list())
+        doc_ids, judged = documents.doc_ids.to_list(), documents.document[documents.source == RELEVANT]
+        return collection.rows_of([doc_ids[document] for document in judged.tolist()])
 
     query = reweighted(typed, added, scored)
     return Plan(collection, query, added, (), rows(feedback.relevant), rows(feedback.not_relevant()))

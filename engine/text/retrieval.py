@@ -162,11 +162,10 @@ def _add_saturated(
     per_word: float,
 ) -> None:
     for term in range(len(weights)):
-        weight = weights[term]
-        for posting in range(starts[term], ends[term]):
-            row, tf = rows[posting], np.float64(counts[posting])
-            if row >= len(scores):
-                break
+        weight, found, tfs = weights[term], rows[starts[term] : ends[term]], counts[starts[term] : ends[term]]
+        # Rows beyond the scores belong to later revisions.
+        for posting in range(np.searchsorted(found, len(scores))):
+            row, tf = np.uint32(found[posting]), np.float64(tfs[posting])
             scores[row] += weight * tf / (tf + fixed + per_word * np.float64(lengths[row]))
 
 
@@ -176,13 +175,18 @@ def _leaders(scores: Array, live: Array, top: int) -> tuple[Array, int]:
     # Rows above a floor are collected. When the buffer is full its worse half goes, and the floor rises.
     rows = np.empty(2 * top + 64, np.int64)
     size, total, floor = 0, 0, 0.0
-    for row in range(len(scores)):
-        total += int((scores[row] > 0) & live[row])
-        if scores[row] > floor and live[row]:
-            rows[size] = row
-            size += 1
-            if size == len(rows):
-                best = np.argsort(-scores[rows], kind="mergesort")[:top]
-                floor, size = scores[rows[best[-1]]], top
-                rows[:top] = rows[np.sort(best)]
+    for first in range(0, len(scores), 256):
+        block, is_live, above = scores[first : first + 256], live[first : first + 256], 0
+        # This loop has no branches, so it is vectorised, and it rules out nearly every block.
+        for place in range(len(block)):
+            total += int((block[place] > 0) & is_live[place])
+            above += int(block[place] > floor)
+        for place in range(len(block) if above else 0):
+            if block[place] > floor and is_live[place]:
+                rows[size] = first + place
+                size += 1
+                if size == len(rows):
+                    best = np.argsort(-scores[rows], kind="mergesort")[:top]
+                    floor, size = scores[rows[best[-1]]], top
+                    rows[:top] = rows[np.sort(best)]
     return rows[:size], total

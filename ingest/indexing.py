@@ -38,17 +38,14 @@ class CollectionFileOperations(Workspace):
         from .collections.documents import DocumentFiles, Fields
         from .files.reading.sources import Settings
 
-        name = collection or study or "default"
         if language is not None and language.lower() not in get_args(Language):
             raise unknown("language", language, get_args(Language))
         fields = Fields(id_field, title_field, tuple([text_field] if isinstance(text_field, str) else text_field or ()))
-        summary = self.append(DocumentFiles(files, name, fields, Settings(encoding=encoding)).batches())
+        documents = DocumentFiles(files, collection or study, fields, Settings(encoding=encoding))
+        summary = self.append(documents.batches())
         if not any(summary.values()):
             raise OstensiveError("There are no documents in these files.")
-        if summary.accepted or summary.duplicates:
-            if language is not None:
-                self.append({"type": "collection", "collection": name, "language": language.lower()})
-            self.build_index(collection=name)
+        self.build_index(sorted(documents.collections), language=language and language.lower())
         return summary
 
     @operation(local=True)

@@ -20,7 +20,7 @@ from .known import Known
 from .ranking import Question, feedback_in
 from .relevant import Queries, Relevant
 from .scoring import score
-from .searching import like, reweighted
+from .searching import added_by, like, reweighted
 
 
 class Plan(NamedTuple):
@@ -56,7 +56,7 @@ def with_feedback(
         queries = Queries(np.array([0, len(typed)]), np.array(list(typed), np.int32))
         feedback = feedback._replace(queries=lambda: queries, tried=lambda: queries)
     scored = score(feedback, question.ranker)
-    added = scored.counts.term[question.policy(scored).candidates].tolist() if question.policy else []
+    added = added_by(question.policy, scored)
 
     def rows(documents: Relevant) -> Array:
         doc_ids, judged = documents.doc_ids.to_list(), documents.document[documents.source == RELEVANT]

@@ -5,15 +5,23 @@ from collections.abc import Iterable
 import numpy as np
 
 from ..arrays import Array
+from ..specs import Spec
 from ..text.index import Snapshot
 from ..text.retrieval import Rows, WeightedTerms
-from .policies import scored_rows
+from .policies import interactive, scored_rows
 from .rankers import ranker
-from .scoring import Scored
+from .scoring import Chosen, Scored
 
 FEEDBACK_WEIGHT = 2.0
 """What the ranker's best term gains. The heaviest typed term starts at 1."""
 SIMILAR_TERMS = 25
+
+
+def added_by(policy: Spec[Chosen] | None, scored: Scored) -> list[int]:
+    """The ids of the terms that a policy puts into one session's query. An interactive list is only offered."""
+    if policy is None or policy.formula is interactive:
+        return []
+    return scored.counts.term[policy(scored).candidates].tolist()
 
 
 def reweighted(typed: WeightedTerms, added: Iterable[int], scored: Scored) -> WeightedTerms:

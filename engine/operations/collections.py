@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Annotated
 
+from ..errors import OstensiveError
 from .base import Study, operation
 from .evaluation import EvaluationOperations
 from .searching import Collection, SearchOperations, several
@@ -35,9 +36,22 @@ class CollectionOperations(SearchOperations, EvaluationOperations):
         name = replay.names["collection"][0] if replay and not collection else one_collection(self._store, collection)
         return current_documents(self._store, name, several(doc_ids), replay)
 
-    @operation(command=False)
-    def build_index(self, *, collection: Collection = None) -> None:
-        """Analyse a collection's new documents now, so that the next search or ranking does not have to."""
-        from ..text.catalogue import snapshot_of
+    @operation(command=False, writes=True)
+    def build_index(
+        self,
+        collections: Annotated[list[str], "Their names. One that has no documents is passed over."],
+        *,
+        language: Annotated[str | None, "Set their language first."] = None,
+    ) -> None:
+        """Analyse new documents now, so that the next search or ranking does not have to."""
+        from ..intake.append import append
+        from ..intake.batch import Records
+        from ..text.index import collection_at
 
-        snapshot_of(self._store, collection)
+        store = self._store
+        for name in filter(store.documents.collections.__contains__, several(collections)):
+            if language is not None:
+                setting = {"type": "collection", "collection": name, "language": language}
+                if rejections := append(store, [Records([setting], "index")]).rejections:
+                    raise OstensiveError(str(rejections[0]))
+            collection_at(store, name)

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from ..feedback.scoring import Scored
-from ..feedback.searching import reweighted
+from ..feedback.searching import added_by, reweighted
 from ..text.queries import parse_query, spelling_of
 from ..text.retrieval import search
 from .design import Design
@@ -77,8 +77,7 @@ class Session:
 
     def expansion(self, advice: Advice) -> list[int]:
         """The terms that the policy would add."""
-        chosen = self.design.conditions[self.condition].choose(advice.scored)
-        return advice.scored.counts.term[chosen.candidates].tolist()
+        return added_by(self.design.conditions[self.condition].policy, advice.scored)
 
     def add(self, seconds: float, term: int, source: str) -> None:
         if source == "user":

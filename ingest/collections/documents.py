@@ -8,6 +8,7 @@ from typing import Any
 
 import polars as pl
 
+from ...engine.intake.append import DEFAULT_STUDY
 from ...engine.intake.batch import Batch, Table
 from ...engine.notes import note
 from ...engine.tables import flattened
@@ -40,8 +41,12 @@ class Fields:
 
 
 class DocumentFiles:
-    def __init__(self, files: Any, collection: str, fields: Fields, settings: Settings) -> None:
+    """Our own records go to the collection that they name, or else their study's. `collection` overrides that."""
+
+    def __init__(self, files: Any, collection: str | None, fields: Fields, settings: Settings) -> None:
         self._files, self._collection, self._fields, self._settings = listed(files), collection, fields, settings
+        self.collections: set[str] = set()
+        """Those that the batches so far were sent to."""
 
     def batches(self) -> Iterator[Batch]:
         skipped: list[str] = []
@@ -107,17 +112,28 @@ class DocumentFiles:
         frame = pl.DataFrame(found, schema, orient="row")
         return self._as_documents(frame.drop("line"), origin, frame["line"])
 
-    def _as_documents(self, frame: pl.DataFrame, origin: str, lines: Any) -> Table:
-        return Table(frame.with_columns(type=pl.lit("document"), collection=pl.lit(self._collection)), origin, lines)
+    def _as_documents(self, frame: pl.DataFrame, origin: str, lines: pl.Series) -> Table:
+        return self._sent(frame.with_columns(type=pl.lit("document")), origin, lines)
+
+    def _sent(self, records: pl.DataFrame, origin: str, lines: pl.Series) -> Table:
+        own = (pl.col(name).cast(pl.String) for name in ("collection", "study") if name in records.columns)
+        collection = pl.coalesce(pl.lit(self._collection, pl.String), *own, pl.lit(DEFAULT_STUDY))
+        records = records.with_columns(collection=collection)
+        self.collections.update(records["collection"].unique())
+        return Table(records, origin, lines)
 
     def _table(self, source: Source, rows: Rows) -> Table:
         frame, fields = rows.frame, self._fields
-        if (
-            "type" in frame.columns
-            and "session_id" in frame.columns
-            and frame["type"].cast(pl.String).is_in(list(RECORDS)).any()
+        types = set(_as_text(frame["type"]).unique()) if "type" in frame.columns else set()
+        if types & set(RECORDS) and any(
+            frame[name].count() for name in named(frame.columns, ("session_id", "client_id"))
         ):
             raise UnknownLayout(f"{source.name}: holds the events of sessions. Add it with `ostensive import`.")
+        usual = (
+            set(named(frame.columns, (*DOC_ID, *TITLE, *TEXT))) <= {"doc_id", "title", "text"} and fields == Fields()
+        )
+        if usual and "document" in types and types <= {"document", "collection"}:
+            return self._sent(frame, source.name, pl.Series(rows.lines))
         doc_id = _column(source, frame, fields.doc_id, DOC_ID)
         title = _column(source, frame, fields.title, TITLE)
         texts = [_column(source, frame, name, ()) for name in fields.text] or named(frame.columns, TEXT)

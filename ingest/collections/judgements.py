@@ -23,6 +23,7 @@ _QRELS_COLUMNS = {
     "grade": ("grade", "relevance", "rel", "label", "score"),
 }
 _RUN_COLUMNS = {"topic": (*TOPIC, "query"), "doc_id": DOC_ID, "score": ("score",)}
+_TELLING_TOPICS = 10
 _TOP = opening("top|topic")
 _LABEL = re.compile(r"(?i)^(number|topic|description):\s*")
 
@@ -95,15 +96,16 @@ def _qrels(source: Source) -> pl.DataFrame:
         documents = cells.list.get(1).str.replace(r"^0+([0-9]+)$", "$1")
         frame = frame.with_columns(doc_id=documents if "grade" in frame.columns else "doc_id", grade=pl.lit("1"))
     frame = complete(source, frame, (), "grade")
-    sources = frame.group_by("topic").agg((pl.col("grade") == -1).sum())["grade"]
-    if (
-        (cells.list.len() == 3).all()
-        and frame["grade"].is_in([-1.0, 1.0, 2.0, 3.0, 4.0]).all()
-        and (sources == 1).all()
-    ):
+    if (cells.list.len() == 3).all() and _has_cranfield_codes(frame):
         note(f"{source.name} has Cranfield's codes, where 1 is best. 1 to 4 are read as grades 4 to 1, and -1 as 0.")
         frame = frame.with_columns(grade=pl.when(pl.col("grade") > 0).then(5 - pl.col("grade")).otherwise(0))
     return frame
+
+
+def _has_cranfield_codes(qrels: pl.DataFrame) -> bool:
+    """Codes from 1 to 4, and exactly one -1 in each of many topics."""
+    marked = qrels.group_by("topic").agg((pl.col("grade") == -1).sum())["grade"]
+    return set(qrels["grade"]) <= {-1, 1, 2, 3, 4} and set(marked) == {1} and len(marked) >= _TELLING_TOPICS
 
 
 def _run(source: Source) -> pl.DataFrame:

@@ -9,6 +9,7 @@ import polars as pl
 from ...engine.errors import OstensiveError
 from ..files.reading.lines import blocks, decoded
 from ..files.reading.opening import open_sources
+from ..files.reading.rows import HEADER_ROWS
 from ..files.reading.sources import Settings, Source
 from ..files.reading.tables import read_table
 from .columns import first_named, named
@@ -41,7 +42,9 @@ def lines_of(source: Source) -> pl.DataFrame:
 def is_table(source: Source, columns: Columns) -> bool:
     if source.kind not in ("csv", "tsv"):
         return True
-    rows = (re.split(r"[,;\t|]", row, maxsplit=100) for row in source.head.splitlines()[:20])
+    # Only a file that calls itself a table may have a title above its header.
+    depth = HEADER_ROWS if source.file_name.lower().endswith((".csv", ".tsv")) else 1
+    rows = (re.split(r"[,;\t|]", row, maxsplit=100) for row in source.head.lstrip().splitlines()[:depth])
     return any(sum(bool(named(cells, names)) for names in columns.values()) > 1 for cells in rows)
 
 

@@ -18,9 +18,9 @@ _RELATIONS = {
     **dict.fromkeys(("related", "relatedterm", "rt"), ("related", "related")),
 }
 """Each spelling's relation, and its inverse."""
-_LONG = {"term": ("term", "word"), "relation": ("relation", "type"), "related": ("related", "related_term", "target")}
-_WIDE = {"term": _LONG["term"]} | {
-    relation: tuple(name for name in _RELATIONS if _RELATIONS[name][0] == relation)
+_COLUMNS = {"term": ("term", "word"), "relation": ("relation",), "related": ("related_term", "target")}
+_COLUMNS |= {
+    relation: (*_COLUMNS.get(relation, ()), *(name for name in _RELATIONS if _RELATIONS[name][0] == relation))
     for relation, _ in _RELATIONS.values()
 }
 _PHRASE = re.compile(r"(?:\\.|[^,，\\])+")
@@ -33,13 +33,14 @@ def read_thesaurus(file: Any, encoding: str | None = None) -> pl.DataFrame:
 
 
 def _entries(source: Source) -> pl.DataFrame:
-    if is_table(source, {name: _LONG[name] for name in ("term", "relation")}):
-        found = _both_ways(source, complete(source, table_of(source, _LONG), tuple(_LONG)))
-    elif is_table(source, _WIDE):
-        wide = complete(source, table_of(source, _WIDE, optional=tuple(_WIDE)[1:]), ("term",))
-        found = _both_ways(source, wide.unpivot(index=["line", "term"]).drop_nulls().sort("line", maintain_order=True))
-    else:
+    if not is_table(source, _COLUMNS):
         found = _solr(source)
+    elif (rows := table_of(source, _COLUMNS, optional=tuple(_COLUMNS)[1:]))["relation"].count():
+        named = ("term", "relation", "related")
+        found = _both_ways(source, complete(source, rows, named).select("line", *named))
+    else:
+        cells = complete(source, rows, ("term",)).unpivot(index=["line", "term"]).drop_nulls()
+        found = _both_ways(source, cells.sort("line", maintain_order=True))
     return pl.DataFrame(list(found), {"line": pl.Int64, **ENTRY_SCHEMA}, orient="row")
 
 

@@ -7,25 +7,6 @@ from ostensive.engine import OstensiveError, kernel
 from ostensive.engine.text.analysis import analyzer
 
 WORDS = ["run", "runs", "running", "loaf", "bread", "yeast", "oven", "salt", "crust", "rise", "rises", "the", "42", "x"]
-    "run",
-    "runs",
-    "running",
-    "loaf",
-    "bread",
-    "yeast",
-    "oven",
-    "salt",
-    "flour",
-    "water",
-    "crust",
-    "dense",
-    "rise",
-    "rises",
-    "the",
-    "of",
-    "42",
-    "x",
-]
 
 
 def terms(text):

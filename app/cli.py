@@ -1,7 +1,5 @@
 """The `ostensive` command: one subcommand for each operation, and those in `commands`."""
 
-import atexit
-import gc
 import importlib
 import os
 import pkgutil
@@ -18,6 +16,7 @@ from ..engine.operations.base import OPERATIONS, Operation, Parameter
 from . import commands
 from .connection import DEFAULT_DIRECTORY, connect
 from .output import FORMATS, deliver, say
+from .process import prepare_process
 
 data_option = click.option(
     "--data",
@@ -99,9 +98,7 @@ def build() -> click.Group:
 
 
 def main() -> None:
-    # Collecting garbage while libraries load, and again at exit, is a fifth of a short command's time.
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
+    prepare_process()
     try:
         with listening(say):
             build()(prog_name="ostensive")

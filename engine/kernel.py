@@ -29,6 +29,10 @@ class Kernel(Generic[Arguments, Returned]):
         self._seconds = 0.0
         KERNELS.append(self)
 
+    @property
+    def has_run(self) -> bool:
+        return self._compiled is not None or self._seconds > 0
+
     def sized(self, steps: int) -> Callable[Arguments, Returned]:
         """The function in whichever form is quicker for a loop of about this many steps."""
         if self._compiled is None and steps < COMPILE_AT_STEPS and self._seconds < COMPILE_AFTER_SECONDS:

@@ -61,9 +61,12 @@ class Events:
             return
         self._extents.add(events["stream"].to_numpy(), events["position"].to_numpy())
         names = events["study"]
-        sessionless = names.filter(events["session_id"].is_null()) if "session_id" in events.columns else names
-        known = dict.fromkeys(names.unique(), False) | self.studies
-        self.studies = known | dict.fromkeys(sessionless.unique(), True)
+        studies = dict.fromkeys(names.unique(), False) | self.studies
+        if "session_id" not in events.columns:
+            studies |= dict.fromkeys(names.unique(), True)
+        elif events["session_id"].has_nulls():
+            studies |= dict.fromkeys(names.filter(events["session_id"].is_null()).unique(), True)
+        self.studies = studies
 
     def save(self, position: int) -> None:
         """Save the directory, complete up to `position`, if enough has been added since the last time."""

@@ -40,8 +40,7 @@ def rehearse(job: FileImport) -> Summary:
 
     with tempfile.TemporaryDirectory() as directory, Workspace(directory) as scratch:
 
-        def append(file: tuple[Source, Format], batches: Iterable[Batch], study: str | None) -> Summary:
-            source, format = file
+        def append(source: Source, format: Format, batches: Iterable[Batch], study: str | None) -> Summary:
             counts = scratch.append(watched(batches), study=study, timezone=job.timezone)
             about = {"file": source.name, "kind": source.kind, "read_as": format.name, "study": study}
             files.append(about | counts | {"left_out": source.left_out.total()})

@@ -22,7 +22,7 @@ _TABLE_NAME = re.compile(r"(?i)[^.]*|.*\.(csv|tsv|tab|txt|log|dat)(\.[0-9-]+)?")
 _ALIASES = {"ndjson": "jsonl", "xlsx": "spreadsheet", "xls": "spreadsheet", "ods": "spreadsheet"}
 _ALIASES |= dict.fromkeys(("xml", "trec", "thuir"), "session-xml")
 
-Append = Callable[[tuple[Source, Format], Iterable[Batch], str | None], Summary]
+Append = Callable[[Source, Format, Iterable[Batch], str | None], Summary]
 """Takes one file's batches, and their study."""
 
 
@@ -115,25 +115,16 @@ class FileImport:
         if not source.head.strip() and len(source.first_bytes) < 10_000:
             note(f"{source.name} is empty.")
             return Summary()
-        if (
-            not source.named
-            and source.kind == "csv"
-            and not self._settings.kind
-            and not _TABLE_NAME.fullmatch(source.file_name)
-        ):
+        # Any text passes for CSV, so within a folder the name has to agree.
+        only_text = source.kind == "csv" and not self._settings.kind
+        if only_text and not source.named and not _TABLE_NAME.fullmatch(source.file_name):
             raise UnknownLayout(f"{source.name}: is not named like a log. If it is one, name it on its own.")
         format = self._format or next((each for each in formats().values() if each.recognises(source)), None)
         if format is None:
-            what = "in a layout" if source.kind in KINDS else "in a format"
-            raise UnknownLayout(f"{source.name}: is not {what} that Ostensive knows ({', '.join(formats())}).")
+            raise UnknownLayout(f"{source.name}: {_why_unknown(source)}")
         study = self._study or (_study_named_after(self._files) if format.foreign else None)
 
-        def batches() -> Iterator[Batch]:
-            for batch in format.read(source):
-                moved()
-                yield batch
-
-        summary = append((source, format), batches(), study)
+        summary = append(source, format, _watched(format.read(source), moved), study)
         self._left_out += source.left_out
         if study and not self._study:
             self._studies.add(study)
@@ -149,6 +140,28 @@ class FileImport:
             note("\n".join(["Rows that gave no record:", *_listed(reasons, "  ")]))
         for study in self._studies:
             note(f"The study is named {study!r}. --study gives it another name.")
+
+
+def _watched(batches: Iterable[Batch], moved: Callable[[], None]) -> Iterator[Batch]:
+    begun = False
+    try:
+        for batch in batches:
+            begun = True
+            moved()
+            yield batch
+    except OstensiveError as error:
+        if not begun:
+            raise
+        raise OstensiveError(f"{error} Records before that may be in; a second import adds only the rest.") from None
+
+
+def _why_unknown(source: Source) -> str:
+    if source.first_bytes[257:262] == b"ustar":
+        return "is a tar archive. Unpack it, and import the folder."
+    others = ", ".join(name for name in formats() if name != "records")
+    if source.kind in KINDS:
+        return f"none of its first records has a `type` of Ostensive's, and it is in no other known format ({others})."
+    return f"is not a table, JSON or another known format ({others})."
 
 
 def _listed(items: list[Any], indent: str = "", shown: int = SHOWN) -> list[str]:
@@ -171,9 +184,7 @@ def _failure(errors: list[OstensiveError], summary: Summary, read: int) -> Osten
         lines.append(f"The other files were read: {counts}. Importing them again adds nothing.")
     offered = next(filter(None, (getattr(error, "draft", None) for error in errors)), None)
     if offered:
-        lines.append(
-            "A mapping can read it. Here is a draft, which `ostensive draft-mapping FILE > mapping.toml` saves."
-        )
+        lines.append("A mapping can read it. `ostensive draft-mapping FILE > mapping.toml` saves the draft below.")
         lines += ["Correct it, then try `ostensive import FILE --mapping mapping.toml --dry-run`.", "", offered]
     failure = (UnknownLayout if layouts else OstensiveError)("\n".join(lines))
     if isinstance(failure, UnknownLayout):

@@ -39,7 +39,7 @@ class FileOperations(Workspace):
             from .dry_run import rehearse
 
             return rehearse(job)
-        return job.run(lambda _, batches, study: self.append(batches, study=study, timezone=timezone))
+        return job.run(lambda _source, _format, batches, study: self.append(batches, study=study, timezone=timezone))
 
     @operation(local=True)
     def draft_mapping(

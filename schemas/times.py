@@ -23,7 +23,7 @@ _CLOCK = (
 )
 _WEEKDAY = r"(?:(?:MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*\.?,? )?"
 _SPELLINGS = (
-    rf"{_YEAR}[./-](?P<month>[0-9]{{1,2}})[./-]{_DAY}{_CLOCK}",
+    rf"{_YEAR}[./年-](?P<month>[0-9]{{1,2}})[./月-]{_DAY}日?{_CLOCK}",
     rf"{_WEEKDAY}{_DAY}[ /-]{_NAME},?[ /-]{_YEAR}{_CLOCK}",
     rf"{_WEEKDAY}{_NAME} {_DAY},? {_YEAR}{_CLOCK}",
     rf"{_WEEKDAY}{_NAME} {_DAY}{_CLOCK} {_YEAR}",

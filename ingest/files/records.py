@@ -42,7 +42,8 @@ def _are_ours(sample: list[dict[str, Any]]) -> bool:
     kinds = {str(record["type"]) for record in records if record.get("type") is not None}
     if any(map(_is_a_type, kinds)):
         return True
-    return len(sample) < 3 and any({"session_id", "timestamp"} <= record.keys() for record in records)
+    few = len(sample) < 3 or len(kinds) == 1
+    return few and any(len(record.keys() & {"type", "session_id", "timestamp"}) > 1 for record in sample)
 
 
 def _is_a_type(name: str) -> bool:
@@ -116,6 +117,8 @@ def _tidied(rows: Rows, spellings: Spellings) -> pl.DataFrame:
             (where(~cells.is_in(everywhere if columns()[name] is Kind.TEXT else marks), cells).alias(cells.name), name)
             for cells, name in known
         ]
+    for cells, name in known:
+        spellings.check_id(name, cells, rows.lines)
     numbers = [cells for cells, name in known if columns()[name] in (Kind.NUMBER, Kind.INTEGER)]
     real = all(name != "log_clock" for _, name in known)
     times = [spellings.times(cells, rows.lines) for cells, name in known if name == "timestamp" and real]

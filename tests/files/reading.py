@@ -26,7 +26,7 @@ class Outcome:
 def read(files, mapping=None, format=None, timezone=None, **settings):
     outcome = Outcome()
 
-    def append(_, batches, study):
+    def append(source, format, batches, study):
         for batch in batches:
             validated = validate(batch, zone_named(timezone))
             outcome.rejected += [(each.line, each.field, each.reason) for each in validated.rejections]

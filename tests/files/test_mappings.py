@@ -110,6 +110,19 @@ def test_a_questionnaire_with_a_column_for_each_item(mapped):
     assert (outcome.left_out, outcome.rejected) == (1, [(5, "value", "'dunno' is not in the map (Agree)")])
 
 
+def test_a_row_of_totals_is_not_a_session(mapped):
+    outcome = mapped(FIELDS + '[[event]]\ntype = "rating"\nitems = ["ease"]', "s,ease\na,2\nb,3\nTotal,5\n")
+    assert outcome.values("session_id") == ["a", "b"]
+    assert outcome.rejected == [(4, None, "looks like a row of totals; remove it")]
+
+
+def test_an_event_with_a_time_of_its_own_in_a_file_of_its_own(mapped):
+    mapping = 'sessions = {}\nfields = { user_id = "u", timestamp = "t" }\n' + QUERIES + 'files = "a*"\n'
+    mapping += QUERIES + 'files = "b*"\ntimestamp = "sent"\non_change = "q"'
+    files = {"a.csv": "u,t,q\n1,2026-01-01 10:00,a\n", "b.csv": "u,sent,q\n1,2026-01-01 10:25,b\n"}
+    assert mapped(mapping, files).values("session_id", "text") == [("1-20260101T100000", text) for text in "ab"]
+
+
 def test_following_rows_are_gathered(mapped):
     mapping = FIELDS + QUERIES + 'when = { q = { present = true } }\nresults = { gather = "d" }\n'
     mapping += '[[event]]\nwhen = { k = "click" }\ntype = "click"\ndoc_id = "d"'
@@ -205,6 +218,8 @@ def test_sessions_are_cut_across_files(mapped):
         (FIELDS + QUERIES + 'task = { colum = "q" }', r"\[\[event\]\] 1, task: There is no key 'colum'"),
         (FIELDS + QUERIES + 'task = { column = "q", zone = "UTC" }', "task cannot take `zone`"),
         (FIELDS + QUERIES + 'task = { column = "q", pattern = "(" }', "not a regular expression"),
+        (FIELDS + 'results = { gather = "q" }\n' + QUERIES, "`gather` belongs in an"),
+        (FIELDS + QUERIES + 'attributes = { all = { gather = "q" } }', "kept as text"),
         (FIELDS + QUERIES + 'task = "one"', r"no column 'one'. The columns are: s, q. .*\{ value = \"one\" \}"),
         (FIELDS + QUERIES + 'task = "file.user"', "file_name"),
         (FIELDS + QUERIES + 'files = "other*"', r"is for files named other\*"),

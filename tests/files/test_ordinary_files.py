@@ -60,6 +60,8 @@ SAME = {
     "log.jsonl.bz2": bz2.compress(JSONL.encode()),
     "log.xz": lzma.compress(JSONL.encode()),
     "bom.jsonl": "\ufeff" + JSONL.replace("\n", "\r\n"),
+    "joined.jsonl": "".join("\ufeff" + line for line in JSONL.splitlines(True)),
+    "chinese.csv": with_times(lambda time: f"{time.year}年{time.month}月{time.day}日 {time:%H:%M:%S}"),
     "powershell.jsonl": JSONL.encode("utf-16"),
     "lines.json": JSONL,
     "array.jsonl": json.dumps(RECORDS),
@@ -143,6 +145,11 @@ def test_a_time_that_names_no_one_instant_is_rejected(tmp_path, time, cause):
 def test_day_numbers_are_not_read_as_1970(tmp_path):
     with pytest.raises(OstensiveError, match="spreadsheet's day number"):
         read(saved(tmp_path / "a.csv", RATING.format("46083,375", 1)))
+
+
+def test_ids_that_a_spreadsheet_rounded_are_not_merged(tmp_path):
+    with pytest.raises(OstensiveError, match="line 5: the session_id '1.23457E.11' was rounded"):
+        read(saved(tmp_path / "a.csv", CSV.replace("008", "1.23457E+11")))
 
 
 def test_a_stray_quote_or_cell_affects_only_its_row(tmp_path):

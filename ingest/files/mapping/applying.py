@@ -14,8 +14,6 @@ from ....engine.arrays import Array
 from ....engine.errors import OstensiveError
 from ....engine.intake.batch import Batch, Records
 from ....engine.notes import listening, note
-from ....schemas.columns import columns
-from ....schemas.values import Kind
 from ..reading.rows import Rows
 from ..reading.sources import Source, UnknownLayout
 from ..reading.spellings import Spellings
@@ -24,7 +22,7 @@ from .assembly import Yield, attributes_of, batches
 from .cells import named_cells, repeated
 from .language import Event, Mapping, Value
 from .times import TIME, has_year
-from .values import Column, Values, gathered
+from .values import SESSION_FIELDS, Column, Values, gathered
 
 _DAY = 86_400_000_000
 
@@ -47,12 +45,20 @@ class Mapped:
             with suppress(OstensiveError), listening(lambda _: None):
                 events = self._events(source)
                 for values, _ in self._parts(source, events):
-                    for event, chosen in zip(events, _chosen(values, events), strict=True):
-                        fields = self._mapping.fields_of(event)
-                        if {"user_id", "timestamp"} <= fields.keys():
-                            user, time = (_field(values, fields, name).values for name in ("user_id", "timestamp"))
-                            moments.append(pl.DataFrame({"user": user, "time": time}).filter(chosen))
+                    moments += self._moments(values, events)
         self._cuts = sequence.Cuts(moments, self._mapping.sessions.gap_minutes)
+
+    def _moments(self, values: Values, events: list[Event]) -> Iterator[pl.DataFrame]:
+        """When each user was active, which even a row that gives no record shows."""
+        needed, shared = {"user_id", "timestamp"}, self._mapping.fields
+        uses = [(shared, np.ones(values.height, bool))]
+        for event, chosen in zip(events, _chosen(values, events), strict=True):
+            uses += [(shared | event.fields, chosen)] if needed & event.fields.keys() else []
+        for fields, rows in uses:
+            # Where every event has a time of its own, the file need not have the shared column.
+            if all(field in fields and {*fields[field].names} <= {*values.rows.frame.columns} for field in needed):
+                user, time = (_field(values, fields, name).values for name in ("user_id", "timestamp"))
+                yield pl.DataFrame({"user": user, "time": time}).filter(rows)
 
     def read(self, source: Source) -> Iterator[Batch]:
         events = self._events(source)
@@ -83,6 +89,7 @@ class Mapped:
         reading, spellings = self._mapping.read, Spellings(source)
         fields = [self._mapping.fields_of(event) for event in events]
         specs = [value for each in fields for value in each.values()]
+        shared = {name: value for name, value in self._mapping.fields.items() if value in specs}
         specs += [value for event in events for value in (*event.items.values(), *event.attributes.values())]
         names = [name for value in specs for name in value.names] + reading.order
         names += [name for event in events for name in (*event.when, *event.on_change)]
@@ -99,13 +106,12 @@ class Mapped:
                 cells = [rows.frame[name].str.strip_chars() for name in reading.order]
                 rows = sequence.sorted_by(rows, [key for each in cells for key in sequence.sort_keys(each)])
             rows = _with_gathered(Values(rows, spellings, self._zone), events)
-            shared = self._mapping.fields
-            filled_down = any(shared[name].carry for name in shared.keys() & {"session_id", "user_id", "timestamp"})
+            filled_down = any(shared[name].carry for name in shared.keys() & SESSION_FIELDS)
             if follows_time and "timestamp" in shared and not (reading.order or filled_down):
                 times = _field(Values(rows, spellings, self._zone), shared, "timestamp").values
                 rows = sequence.sorted_by(rows, [times])
             values = Values(rows, spellings, self._zone)
-            values.sessions = lambda values=values: self._sessions(values, self._mapping.fields).values
+            values.sessions = lambda values=values: self._sessions(values, shared).values
             yield values, rows.frame[gathered("")].to_numpy()
 
     def _sessions(self, values: Values, fields: dict[str, Value]) -> Column:
@@ -131,7 +137,7 @@ class Mapped:
         for number, (event, chosen) in enumerate(zip(events, _chosen(values, events), strict=True)):
             specs = self._mapping.fields_of(event)
             fields = {name: _field(values, specs, name) for name in specs}
-            own = number if event.fields.keys() & {"session_id", "client_id", "user_id", "timestamp"} else None
+            own = number if event.fields.keys() & SESSION_FIELDS else None
             if event.type != "collection" and (event.type != "document" or "session_id" in specs):
                 if self._cuts:
                     fields["session_id"] = sessions(own)
@@ -146,25 +152,24 @@ class Mapped:
             if event.on_change:
                 chosen = sequence.changed(list(map(values.cells, event.on_change)), sessions(own).values, chosen)
             if event.attributes:
-                fields["attributes"] = attributes_of(
-                    {k: values.column(v, Kind.TEXT) for k, v in event.attributes.items()}
-                )
+                kept = {name: values.column(value, "text") for name, value in event.attributes.items()}
+                fields["attributes"] = attributes_of(kept)
             for item, value in event.items.items():
-                answer = values.column(value, Kind.NUMBER)
-                given = answer.values.is_not_null() | (
-                    False if answer.problems is None else answer.problems.is_not_null()
-                )
+                answer = values.column(value, "value")
+                given = answer.values.is_not_null()
+                if answer.problems is not None:
+                    given |= answer.problems.is_not_null()
                 yield Yield(chosen & given.to_numpy(), fields | {"item": _constant(values, item), "value": answer})
             if not event.items:
                 yield Yield(chosen, fields)
 
 
 def _field(values: Values, fields: dict[str, Value], name: str) -> Column:
-    return values.column(fields[name], columns()[name], name in ("session_id", "client_id", "user_id", "timestamp"))
+    return values.column(fields[name], name)
 
 
 def _constant(values: Values, text: str) -> Column:
-    return values.column(Value(value=text), Kind.TEXT)
+    return values.column(Value(value=text), "text")
 
 
 def _chosen(values: Values, events: list[Event]) -> list[Array]:

@@ -18,13 +18,13 @@ from .language import FILE, PLACEHOLDER, Reading
 
 
 def named_cells(source: Source, reading: Reading, names: list[str]) -> Iterator[Rows]:
-    from_name = _name_parts(source, reading.file_name) if any(name.startswith(FILE) for name in names) else {}
+    from_name = _name_parts(source, reading.file_name)
     wanted = [name for name in names if name not in from_name]
     for rows in (_json if source.kind in ("json", "jsonl") else _table)(source, reading, wanted):
         cells = rows.frame.get_columns()
         if reading.missing:
             cells = [where(~each.str.strip_chars().is_in(reading.missing), each).alias(each.name) for each in cells]
-        cells += [repeated(text, len(rows.lines)).alias(name) for name, text in from_name.items()]
+        cells += [repeated(text, len(rows.lines)).alias(name) for name, text in from_name.items() if name in names]
         yield replace(rows, frame=pl.DataFrame(cells))
 
 

@@ -20,6 +20,7 @@ FILE = "file."
 """Starts the name of a part of the file's name."""
 _TIME_KEYS = {"format", "zone", "unit", "relative"}
 _NUMBER_KEYS = {"counts_from", "add", "multiply"}
+_TYPED_KEYS = _TIME_KEYS | _NUMBER_KEYS | {"split", "gather"}
 
 
 def _as_text(value: object) -> object:
@@ -125,7 +126,7 @@ def _check_fields(fields: dict[str, Value], known: list[str], of: str) -> None:
         kind, used = columns()[name], value.model_fields_set
         fitting = {Kind.TIME: _TIME_KEYS, Kind.LIST: {"split", "gather"}}
         allowed = _NUMBER_KEYS if kind in (Kind.INTEGER, Kind.NUMBER) else fitting.get(kind, set())
-        if misplaced := used & (_TIME_KEYS | _NUMBER_KEYS | {"split", "gather"}) - allowed:
+        if misplaced := used & _TYPED_KEYS - allowed:
             raise ValueError(f"{name} cannot take `{min(misplaced)}`, as it holds a value of the kind {kind.value}")
 
 
@@ -169,6 +170,8 @@ class Event(Part):
         _check_fields(self.fields, known, f" of a {self.type} named" if self.type else "")
         for value in self.items.values():
             _check_fields({"value": value}, known, "")
+        if any(value.model_fields_set & _TYPED_KEYS for value in self.attributes.values()):
+            raise ValueError("attributes are kept as text, so they take no keys for lists, numbers or times")
         return self
 
     @property
@@ -214,6 +217,8 @@ class Mapping(Part):
     @model_validator(mode="after")
     def _gives_what_events_need(self) -> Self:
         _check_fields(self.fields, _settable(columns())[1:], " for [fields] named")
+        if any(value.gather for value in self.fields.values()):
+            raise ValueError("`gather` belongs in an [[event]], not in [fields]")
         for number, event in enumerate(self.event, 1):
             given = self.fields_of(event).keys() | ({"item", "value"} if event.items else set())
             needs = [name for name, rule in rules()[event.type].items() if rule.required] if event.type else []

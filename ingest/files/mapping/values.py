@@ -8,12 +8,16 @@ import numpy as np
 import polars as pl
 
 from ....engine.arrays import Array
+from ....schemas.columns import columns
 from ....schemas.values import Kind
 from ..reading.rows import Rows, trimmed
 from ..reading.spellings import Spellings, where
 from .cells import repeated
 from .language import PLACEHOLDER, Test, Value
 from .times import read_times
+
+SESSION_FIELDS = {"session_id", "client_id", "user_id", "timestamp"}
+"""Those that may decide which session a row is in."""
 
 
 class Column(NamedTuple):
@@ -75,10 +79,13 @@ class Values:
                 passed &= numbers <= (np.inf if test.at_most is None else test.at_most)
         return passed
 
-    def column(self, value: Value, kind: Kind, names_session: bool = False) -> Column:
+    def column(self, value: Value, field: str) -> Column:
+        """`field` is a record's field, or else anything that holds text."""
+        kind, names_session = columns().get(field, Kind.TEXT), field in SESSION_FIELDS
         key = (repr(value), kind, names_session and value.carry)
         if key not in self._known:
             self._known[key] = self._worked_out(value, kind, names_session)
+            self._spellings.check_id(field, self._known[key].values, self.rows.lines)
         return self._known[key]
 
     def _worked_out(self, value: Value, kind: Kind, names_session: bool) -> Column:

@@ -25,6 +25,7 @@ from .rows import (
     commonest,
     find_header,
     without_filler,
+    without_totals,
 )
 from .sources import Source
 
@@ -102,7 +103,8 @@ def read_delimited(source: Source, expected: Expected | None, columns: list[str]
             for frame, lines, unreadable in parts:
                 if padded:
                     frame = frame.select(pl.all().str.strip_chars().replace("", None))
-                yield Rows(*without_filler(frame, lines, header), unreadable, grammar.delimiter)
+                rows = Rows(*without_filler(frame, lines, header), unreadable, grammar.delimiter)
+                yield rows if following else without_totals(rows)
         elif following is None:
             yield Rows(pl.DataFrame(schema=dict.fromkeys(names, pl.String)), np.empty(0, np.int64))
         if following is None:

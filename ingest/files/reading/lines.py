@@ -61,6 +61,8 @@ def blocks(source: Source) -> Iterator[tuple[int, bytes]]:
     for chunk in chunks(source):
         if only_returns:
             chunk = chunk.replace(b"\r", b"\n")
+        if source.first_bytes.startswith(codecs.BOM_UTF8):  # Files that were joined each bring their own.
+            chunk = chunk.replace(b"\n" + codecs.BOM_UTF8, b"\n")
         ends = np.flatnonzero(np.frombuffer(chunk, np.uint8) == ord("\n")) + 1
         lengths = np.diff(ends, prepend=-len(rest), append=len(chunk))
         if lengths[0] > MAX_RECORD:

@@ -1,5 +1,6 @@
 """Part of a table, and finding where a table's header is."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -16,6 +17,8 @@ MAX_CELLS = 4_000_000
 """In one part of a table that is built row by row."""
 HEADER_ROWS = 50
 """How far down a header is looked for."""
+
+_TOTALS = re.compile(r"(?i)(grand )?(totals?|sum|average|mean):?")
 
 Expected = Callable[[str], object]
 """Whether a column's name is one that the caller looks for."""
@@ -90,6 +93,15 @@ def without_filler(frame: pl.DataFrame, lines: Array, header: Sequence[str | Non
     keep = np.ones(frame.height, bool)
     keep[suspect.arg_true().filter(filler).to_numpy()] = False
     return frame.filter(keep), lines[keep]
+
+
+def without_totals(rows: Rows) -> Rows:
+    """Reject a table's last row if it adds up the others, as it could pass for a session named Total."""
+    label, *others = [cell.strip() for row in rows.frame.tail(1).rows() for cell in row if cell] or [""]
+    if not (_TOTALS.fullmatch(label) and all(re.fullmatch(r"[-+0-9.,\s]*", cell) for cell in others)):
+        return rows
+    totals = Unreadable(", ".join([label, *others]), "looks like a row of totals; remove it")
+    return Rows(rows.frame.head(-1), rows.lines[:-1], [*rows.unreadable, (int(rows.lines[-1]), totals)], rows.delimiter)
 
 
 def _plain(frame: pl.DataFrame) -> list[str]:

@@ -11,7 +11,7 @@ import polars as pl
 from ....engine.errors import unknown
 from ....engine.notes import note
 from .opening import checked_archive, unpacking
-from .rows import HEADER_ROWS, Expected, Rows, column_names, find_header, without_filler
+from .rows import HEADER_ROWS, Expected, Rows, column_names, find_header, without_filler, without_totals
 from .sources import Source, UnknownLayout
 
 ROWS_AT_ONCE = 100_000
@@ -32,7 +32,7 @@ def read_sheet(source: Source, expected: Expected | None, columns: list[str] | N
     sheet.columns = column_names(source, header, top + 1, expected)
     for start in range(top + 1, max(sheet.height, top + 2), ROWS_AT_ONCE):
         frame = sheet.slice(start, ROWS_AT_ONCE).select(pl.all().replace("", None))
-        yield Rows(*without_filler(frame, np.arange(frame.height) + start + 1, header))
+        yield without_totals(Rows(*without_filler(frame, np.arange(frame.height) + start + 1, header)))
 
 
 def _sheets(source: Source) -> dict[str, pl.DataFrame]:

@@ -109,7 +109,7 @@ class Source:
             return "jsonl" if whole_lines and not re.match(r"\{[ \t]*[\r\n]", text) else "json"
         if suffix in (".jsonl", ".ndjson", ".json"):
             return "json" if suffix == ".json" else "jsonl"
-        if "\0" in text[:4096]:
+        if text.count("\0", 0, 4096) > (40 if suffix in (".csv", ".tsv") else 0):
             return "binary"
         if suffix in (".csv", ".tsv"):
             return "csv"

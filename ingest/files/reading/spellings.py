@@ -63,6 +63,14 @@ class Spellings:
             respelled.append(where(chosen, as_comma, as_point).alias(cells.name))
         return respelled
 
+    def check_id(self, field: str, cells: pl.Series, lines: Array) -> None:
+        """A spreadsheet saves a long number as 1.23457E+11, which would merge all the ids that start alike."""
+        suspect = field.endswith("_id") and cells.str.contains("E+", literal=True).any()
+        if suspect and (rounded := cells.str.contains(r"^[0-9](?:[.,][0-9]+)?E\+[0-9]+$")).any():
+            value, line = first_of(rounded, cells, lines)
+            reason = f"the {field} {value!r} was rounded by a spreadsheet. Save the column with all its digits."
+            raise self._source.error(reason, line)
+
     def times(self, cells: pl.Series, lines: Array) -> pl.Series:
         """With dates year first. Only for times that are meant to be real."""
         sample = cells.drop_nulls().head(1000)

@@ -15,6 +15,7 @@ from ..ingest.experiments import ExperimentFileOperations
 from ..ingest.importing import FileOperations
 from ..ingest.indexing import CollectionFileOperations
 from ..ingest.sending import SendingOperations
+from ..ingest.studies.operations import StudyOperations
 from .server.announcement import Address, running_server
 
 if TYPE_CHECKING:
@@ -31,7 +32,12 @@ class _NowServed(Exception):
 
 
 class Connection(
-    FileOperations, CollectionFileOperations, ExperimentFileOperations, SendingOperations, ReportOperations
+    StudyOperations,
+    FileOperations,
+    CollectionFileOperations,
+    ExperimentFileOperations,
+    SendingOperations,
+    ReportOperations,
 ):
     """The operations of a `Workspace`, with those that read and write the caller's files.
 

@@ -1,0 +1,47 @@
+from typing import cast
+
+from ...engine import Workspace
+from ...ingest.studies.operations import StudyOperations
+from .. import address
+from ..columns import Column
+from ..display import notices, show
+from ..exhibit import Exhibit, Row
+from ..page import page
+
+_COLUMNS = {
+    "user_id": Column("Participant"),
+    "done": Column("Tasks done", "Searched and answered. Practice does not count."),
+    "tasks": Column("Of"),
+    "task": Column("Latest task"),
+    "session_id": Column("Latest session", "Opens its replay, with its term ranking."),
+    "last_event": Column("Last event", "In UTC."),
+    "link": Column("Personal link", "Whoever opens it acts as this participant.", lambda _: "Search page"),
+}
+
+
+@page("Participants", "groups", 90, about="store")
+def participants(workspace: Workspace) -> None:
+    """How far each participant has got, in the studies that run on the search page."""
+    rows = cast(StudyOperations, workspace).participants()
+    if rows.is_empty():
+        notices(["No study has participants yet. Open one with `ostensive study open FILE`."], "empty")
+    for own in rows.partition_by("study", maintain_order=True):
+        finished, waiting = ((own["status"] == status).sum() for status in ("finished", "not started"))
+        show(
+            Exhibit(
+                own["study"][0],
+                own,
+                f"{finished} finished, {own.height - finished - waiting} under way, {waiting} not started.",
+                shown=own.columns[1:],
+                columns=_COLUMNS,
+                links={"session_id": _to_session, "link": lambda row: f".{row['link']}"},
+                bar="done",
+                most=own.height,
+                # A download gets passed around, so it leaves out the links.
+                whole=lambda own=own: own.drop("link"),
+            )
+        )
+
+
+def _to_session(row: Row) -> str:
+    return address.opening(row["study"], "session", id=row["session_id"])

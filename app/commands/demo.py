@@ -16,7 +16,7 @@ from ..output import say
 @click.option("--port", type=click.IntRange(0, 65535), help="The port. By default the first free one from 8000.")
 @click.option("--browser/--no-browser", default=None, help="Open the dashboard. By default only from a terminal.")
 def command(data: str | None, host: str, port: int | None, browser: bool | None) -> None:
-    """Load a simulated study and serve it, apart from your own data."""
+    """Serve a simulated study and a search page to try, apart from your own data."""
     from ..demo.loading import load_demo
     from ..demo.serving import serve_demo
 

@@ -7,6 +7,7 @@ from ...engine import OstensiveError
 from ..connection import Connection
 
 DATA = Path(__file__).with_name("data")
+STUDY_FILES = sorted(Path(__file__).with_name("studies").glob("*.toml"))
 COLLECTION = "everyday"
 STUDY = "simulated-demo"
 PEOPLE = 24
@@ -35,4 +36,6 @@ def load_demo(directory: str | PathLike[str], people: int = PEOPLE) -> None:
             page=6,
             policy="per_document",
         )
+        for file in STUDY_FILES:
+            workspace.open_study(file.read_text(encoding="utf-8"), origin=file.name)
         marker.write_text(f"`ostensive demo` made this directory. The study {STUDY} is simulated.\n", encoding="utf-8")

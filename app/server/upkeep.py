@@ -17,6 +17,8 @@ from . import warming
 
 IDLE_SECONDS = 2
 SAVE_SECONDS = 60
+STEP_EVENTS = 300_000
+"""A backlog is replayed in steps, so that it gives way to new work, or to stopping, within about a second."""
 
 
 @contextmanager
@@ -58,16 +60,18 @@ def _compile(_: Service, stopping: threading.Event) -> None:
 def _refresh(service: Service, stopping: threading.Event) -> None:
     """Replay the sessions that new events have touched, whenever no records are arriving."""
     store, saved = service.store, time.monotonic()
-    refreshed: dict[Family, tuple[str, int]] = {}
+    reached: dict[tuple[Family, str], int] = {}
+
+    def is_idle() -> bool:
+        return not (stopping.is_set() or store.is_busy or time.monotonic() - service.activity.latest < IDLE_SECONDS)
+
     while not stopping.wait(IDLE_SECONDS):
         for family in dict.fromkeys(list(FAMILIES.values())):
-            if stopping.is_set() or store.is_busy or time.monotonic() - service.activity.latest < IDLE_SECONDS:
-                break
-            if refreshed.get(family) != (store.file_id, store.last_position):
+            while is_idle() and reached.get((family, store.file_id), 0) < store.last_position:
                 with store.opened(), kept_tables(store) as kept:
-                    refreshed[family] = store.file_id, kept.layer(family).position
-        else:
-            if time.monotonic() - saved > SAVE_SECONDS:
-                with store.opened():
-                    store.derived.save()
-                saved = time.monotonic()
+                    kept.head = min(kept.head, reached.get((family, store.file_id), 0) + STEP_EVENTS)
+                    reached[family, store.file_id] = kept.layer(family).position
+        if is_idle() and time.monotonic() - saved > SAVE_SECONDS:
+            with store.opened():
+                store.derived.save()
+            saved = time.monotonic()

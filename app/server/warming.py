@@ -16,12 +16,13 @@ _SESSION = [
 
 
 def warm(scratch: Path) -> None:
-    """Numba compiles a kernel for the types of its first call, so a small session is taken through all of them."""
+    """Numba compiles a kernel for the types of its first call, so a small session is taken through them."""
     events = [event | {"session_id": "s", "timestamp": 1_700_000_000 + 60 * n} for n, event in enumerate(_SESSION)]
     for compiled in (False, True):
-        # The first round imports the modules that have kernels.
-        for kernel in KERNELS if compiled else ():
-            kernel.compiled()
+        # The first round shows which kernels the session reaches. Any other would be compiled during a request.
+        for kernel in KERNELS:
+            if compiled and kernel.has_run:
+                kernel.compiled()
         with Workspace(scratch / str(compiled)) as workspace, listening(lambda _: None):
             workspace.append([{"type": "document", "doc_id": "a", "text": "River boats in a harbour."}, *events])
             workspace.terms("s")

@@ -26,13 +26,8 @@ def blend(
         raise OstensiveError(f"decay in blend should be from 0 to 1, not {decay:g}.")
     source, ages = counts.documents.source, counts.highest(counts.iteration) - counts.iteration
     weights = counts.degree * decay**ages
-    saturated = counts.frequency / (counts.frequency + 1)
-
-    def from_documents(weights: Array) -> Array:
-        return counts.idf * np.bincount(counts.contained, saturated * counts.per_posting(weights), len(counts.n))
-
-    marked = from_documents(relevant * weights * ((source == RELEVANT) | (source == CLICKED)))
-    shown = from_documents(seen * weights * (source == SEEN))
+    marked = counts.idf * counts.saturated(relevant * weights * ((source == RELEVANT) | (source == CLICKED)))
+    shown = counts.idf * counts.saturated(seen * weights * (source == SEEN))
     offered = ~counts.tried & counts.collection.index.vocabulary.suggestible.values[counts.word]
     filled = np.diff(counts.offsets) > 0
     scale = np.zeros(len(filled))

@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import Array
 from ..text.index import Index, Snapshot
 from ..text.statistics import Statistics
-from .postings import gathered, matched, summed
+from .postings import gathered, matched, saturated_sums, summed
 from .relevant import Feedback
 
 Value = TypeVar("Value")
@@ -76,6 +76,12 @@ class Counts:
         """As `containing`, but a document's weight counts once for every time that it has the term."""
         weighted = self.frequency * (self.per_posting(weights) if isinstance(weights, np.ndarray) else weights)
         return np.bincount(self.contained, weighted, len(self.n))
+
+    def saturated(self, weights: Array) -> Array:
+        """As `containing`, but a document's weight is multiplied by tf / (tf + 1)."""
+        return saturated_sums.sized(len(self.contained))(
+            self.contained, self.frequency, self.ends, weights, len(self.n)
+        )
 
     def total(self, weights: Array | float = 1.0) -> Array:
         """The sum of `weights` over all the relevant documents of the candidate's session."""

@@ -68,6 +68,15 @@ def summed(contained: Array, ends: Array, weights: Array, candidates: int) -> Ar
 
 
 @Kernel
+def saturated_sums(contained: Array, frequencies: Array, ends: Array, weights: Array, candidates: int) -> Array:
+    sums = np.zeros(candidates)
+    for document in np.flatnonzero(weights):
+        for posting in range(ends[document], ends[document + 1]):
+            sums[contained[posting]] += weights[document] * frequencies[posting] / (frequencies[posting] + 1)
+    return sums
+
+
+@Kernel
 def matched(offsets: Array, terms: Array, other_offsets: Array, others: Array, values: Array, term_count: int) -> Array:
     """For each of a session's `terms`, the value of the same term among its `others`, or 0."""
     found, place_of = np.zeros(len(terms)), np.zeros(term_count, np.int32)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -10,6 +11,7 @@ import polars as pl
 from ..arrays import Array, offsets_of
 from ..errors import OstensiveError
 from ..kernel import KERNELS
+from ..parallel import ahead
 from ..replay.replay import Replay
 from ..specs import Spec
 from .basis import bases_of
@@ -98,21 +100,19 @@ def feedback_in(replay: Replay, question: Question, known: Known) -> Iterator[tu
         yield sessions, feedback
 
 
-def rank(replay: Replay, question: Question, known: Known) -> Ranking:
+def rank(replay: Replay, question: Question, known: Known, workers: int = 1) -> Ranking:
     with_text, bases = np.zeros(len(replay), np.int64), np.empty(len(replay), object)
     parts: list[dict[str, Array]] = []
     words: list[str] = []
     for sessions, feedback in feedback_in(replay, question, known):
         with_text[sessions] = feedback.relevant.counted()
         bases[sessions] = list(map(str, bases_of(replay, sessions, feedback)))
-        for first, last in batches(feedback):
-            scored = score(feedback, question.ranker, first, last)
-            offsets, chosen = question.choose(scored)
-            sizes = offsets[1:] - offsets[:-1]
-            words += scored.words(chosen)
-            ranks = np.arange(1, len(chosen) + 1) - offsets[:-1].repeat(sizes)
-            values = {name: values[chosen] for name, values in scored.parts.items()}
-            parts.append({"session": sessions[first:last].repeat(sizes), "rank": ranks, **values})
+        ranked = partial(_ranked, question, sessions, feedback)
+        for chosen, part in (
+            ahead(ranked, batches(feedback), workers) if workers > 1 else map(ranked, batches(feedback))
+        ):
+            words += chosen
+            parts.append(part)
     # A user's ranker is not asked about sessions without candidates, so those do not have its parts.
     parts = [part for part in parts if len(part["rank"])] or parts
     columns = (
@@ -126,6 +126,17 @@ def rank(replay: Replay, question: Question, known: Known) -> Ranking:
         "basis": bases.tolist(),
     }
     return Ranking(columns.pop("session"), {"rank": columns.pop("rank"), "term": words, **columns}, about)
+
+
+def _ranked(
+    question: Question, sessions: Array, feedback: Feedback, batch: tuple[int, int]
+) -> tuple[list[str], dict[str, Array]]:
+    scored = score(feedback, question.ranker, *batch)
+    offsets, chosen = question.choose(scored)
+    sizes = offsets[1:] - offsets[:-1]
+    ranks = np.arange(1, len(chosen) + 1) - offsets[:-1].repeat(sizes)
+    values = {name: values[chosen] for name, values in scored.parts.items()}
+    return scored.words(chosen), {"session": sessions[slice(*batch)].repeat(sizes), "rank": ranks, **values}
 
 
 def batches(feedback: Feedback) -> Iterator[tuple[int, int]]:

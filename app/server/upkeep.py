@@ -15,7 +15,7 @@ from ...engine.replay.kept import kept_tables
 from ...ingest.http.service import Service
 from . import warming
 
-IDLE_SECONDS = 2
+IDLE_SECONDS = 5
 SAVE_SECONDS = 60
 STEP_EVENTS = 300_000
 """A backlog is replayed in steps, so that it gives way to new work, or to stopping, within about a second."""

@@ -26,7 +26,7 @@ from ..peers import empty_endpoint, event_sourcing
 
 CLIENTS = 64
 COLLECTION = 5_000
-SETTLING_SECONDS = 10
+SETTLING_SECONDS = 15
 """A new server loads its kernels in the background, which is no part of what is measured."""
 SIZES = {"small": (200_000, 10_000, 300_000), "large": (1_000_000, 40_000, 10_000_000)}
 """Events sent in batches, sent singly, and stored beforehand."""

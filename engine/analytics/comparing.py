@@ -27,7 +27,7 @@ def grouping(selection: Selection, by: str | None) -> tuple[str, pl.Expr]:
 
 def people_of(selection: Selection, measure: Measure, group: pl.Expr) -> Sums:
     def tally(part: Part) -> pl.DataFrame:
-        return person_sums(part.sessions("person", **selection.fields.values(measure), group=group).sort("stream"))
+        return person_sums(part.sessions("person", **selection.fields.values(measure), group=group))
 
     return selection.sums(("people", measure.name, group.meta.serialize()), ["person", "group"], tally)
 

@@ -47,11 +47,13 @@ def session_columns(rows: Rows, expressions: Iterable[pl.Expr]) -> pl.DataFrame:
     names = list(dict.fromkeys(name for each in expressions for name in each.meta.root_names()))
     sessions = rows.read("sessions", ["stream", *(name for name in names if ":" not in name and name not in COUNTS)])
     if counts := [name for name in names if name in COUNTS]:
-        sessions = sessions.join(rows.read("measures", ["stream", *counts]), on="stream", how="left")
+        sessions = sessions.join(
+            rows.read("measures", ["stream", *counts]), on="stream", how="left", maintain_order="left"
+        )
     for column in (name for name in names if ":" in name):
         table, name = column.split(":")
         values = _valued(rows, table, bytes.fromhex(name).decode()).rename({"value": column})
-        sessions = sessions.join(values, on="stream", how="left")
+        sessions = sessions.join(values, on="stream", how="left", maintain_order="left")
     return sessions
 
 

@@ -31,7 +31,8 @@ def _variation(squares: str, total: str, count: str = COUNT) -> pl.Expr:
 
 def moments(sessions: pl.DataFrame, groups: Sequence[str], measures: int) -> pl.DataFrame:
     """From `person`, the groups, and `value0`, `above0`, `below0` and so on. Adds up across any split of the people."""
-    cell, group = _numbered(sessions, ["person", *groups]), _numbered(sessions, groups)
+    group = _numbered(sessions, groups)
+    cell = _numbered(sessions["person",].with_columns(group=group), ["person", "group"])
     firsts = np.flatnonzero(group == np.arange(len(group)))
     place = np.searchsorted(firsts, group)
     found = {name: np.zeros((measures, len(firsts))) for name in _MOMENTS}
@@ -60,7 +61,7 @@ def summarise(selection: Selection, measures: Sequence[Measure], by: str | Seque
     }
 
     def tally(part: Part) -> pl.DataFrame:
-        return moments(part.sessions("person", **groups, **columns).sort("stream"), list(groups), len(measures))
+        return moments(part.sessions("person", **groups, **columns), list(groups), len(measures))
 
     sums = selection.sums(("summary", *names, listed(by)), [*groups, "number"], tally, by_person=True).all()
     rows = sums.select(
@@ -99,9 +100,7 @@ def correlates(selection: Selection, outcome: Measure) -> pl.DataFrame:
     columns = {f"value{number}": fields.value(each) for number, each in enumerate(others)}
 
     def tally(part: Part) -> pl.DataFrame:
-        sessions = (
-            part.sessions("person", outcome=fields.value(outcome), **columns).drop_nulls("outcome").sort("stream")
-        )
+        sessions = part.sessions("person", outcome=fields.value(outcome), **columns).drop_nulls("outcome")
         person, y = np.unique(sessions["person"].to_numpy(), return_inverse=True)[1], sessions["outcome"].to_numpy()
         table = np.array([_products(person, sessions[name].to_numpy(), y) for name in columns], np.float64)
         rows = pl.DataFrame(table, [COUNT, "sessions", *_PRODUCTS], orient="row")

@@ -90,4 +90,8 @@ def of_sessions(rows: pl.DataFrame, sessions: pl.DataFrame) -> pl.DataFrame:
 def counted(rows: pl.DataFrame, keys: Sequence[str], *sums: pl.Expr, **named: pl.Expr) -> pl.DataFrame:
     """A tally's result: for each key, the number of rows and these sums."""
     totals = [pl.len().alias(COUNT), *sums]
-    return rows.group_by(keys).agg(*totals, **named) if keys else rows.select(*totals, **named)
+    if not keys:
+        return rows.select(*totals, **named)
+    # The streaming engine groups many rows about twice as fast, but takes longer to start.
+    grouped = rows.lazy().group_by(keys).agg(*totals, **named)
+    return grouped.collect(engine="streaming" if rows.height > 100_000 else "in-memory")

@@ -36,8 +36,10 @@ class Rows:
         family = FAMILIES[table]
         layer = self.layers[family] = self._layer_of(family)
         rows = layer.read(table, list(dict.fromkeys(columns)), study=self._study, stream=self._streams, **equal)
-        self.sessions = rows.height if table == "sessions" else self.sessions
-        return rows
+        if table != "sessions":
+            return rows
+        self.sessions = rows.height
+        return rows.sort("stream") if rows.height <= REDONE_SESSIONS and "stream" in columns else rows
 
 
 Tally = Callable[[Rows], pl.DataFrame]

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
+import numpy as np
 import polars as pl
 
 from ..arrays import Array
@@ -62,3 +63,13 @@ def ratio(name: str, numerator: str, denominator: str, description: str) -> None
     above, below = MEASURES[numerator], MEASURES[denominator]
     value = pl.when(below.value > 0).then(above.value / below.value)
     MEASURES[name] = Measure(name, description, value, "ratio", parts=(above, below))
+
+
+def total(replay: Replay, sessions: Array, values: Array | None = None) -> Array:
+    """For each session, the sum of its values, or else their number."""
+    return np.bincount(sessions, values, len(replay)).astype(np.float64)
+
+
+def mean(replay: Replay, sessions: Array, values: Array) -> Array:
+    counts = total(replay, sessions)
+    return total(replay, sessions, values) / np.where(counts > 0, counts, np.nan)

@@ -32,6 +32,7 @@ class KeptTables:
         self._layers: dict[Family, Layer] = {}
         self._settings_seen: dict[Family, tuple[int, str]] = {}
         self._superseded: list[Saved] = []
+        self._family_locks: dict[Family, threading.Lock] = {}
         self.lock = threading.RLock()
         self.head = self.depth = 0
 
@@ -40,15 +41,32 @@ class KeptTables:
         return self.layer(FAMILIES[table]).read(table, columns, **equal)
 
     def layer(self, family: Family) -> Layer:
+        with self._lock_of(family):
+            return self._refreshed(family)
+
+    def build(self, family: Family) -> None:
+        """Do a family's first, long pass. It needs no `lock`, so readers of other families do not wait for it."""
+        with self._lock_of(family):
+            if family not in self._layers:
+                self._caught_up(family, self._watermark(family)[0], self._store.last_position)
+
+    def _lock_of(self, family: Family) -> threading.Lock:
+        return self._family_locks.setdefault(family, threading.Lock())
+
+    def _watermark(self, family: Family) -> tuple[int, str]:
+        # Ranks shift when an application turns out to count its positions from 0.
+        signature = f"{family.signature} {zero_based(self._store) if 'ordinal' in family.columns else ()}"
+        return self._store.derived.watermark(family.name, signature), signature
+
+    def _refreshed(self, family: Family) -> Layer:
         # Taken out first, so that a failure half way leaves no layer that misdescribes the file.
         store, layer = self._store, self._layers.pop(family, None)
-        # Ranks shift when an application turns out to count its positions from 0.
-        signature = f"{family.signature} {zero_based(store) if 'ordinal' in family.columns else ()}"
-        saved, settings = store.derived.watermark(family.name, signature), (store.documents.settings_made, signature)
+        saved, signature = self._watermark(family)
+        settings = (store.documents.settings_made, signature)
         # Another process may have saved while this one had the store closed.
         is_stale = layer is None or layer.saved.position != saved or settings != self._settings_seen[family]
         if layer is None or is_stale or self.head - layer.position > FOLLOWED_EVENTS:
-            layer = self._caught_up(family, saved)
+            layer = self._caught_up(family, saved, self.head)
         elif layer.position < self.head:
             for rows, replaced in self._replayed(family, layer, store.events.streams(None, layer.position, self.head)):
                 layer = layer.under(rows, replaced, self.head)
@@ -71,9 +89,9 @@ class KeptTables:
         self._superseded = [old for old in self._superseded if old.successor]
         return Layer(after, layer.position)
 
-    def _caught_up(self, family: Family, saved: int) -> Layer:
+    def _caught_up(self, family: Family, saved: int, head: int) -> Layer:
         """Bring the file up to date a chunk at a time, holding nothing in memory."""
-        store, head = self._store, max(self.head, saved)
+        store, head = self._store, max(head, saved)
         layer, streams, is_new = Layer(Saved(store, family, head), head), [], False
         if not saved:
             nothing = store.events.of_streams(np.empty(0, np.uint64), list(dict.fromkeys(COLUMNS + family.columns)))
@@ -111,10 +129,21 @@ class KeptTables:
                     yield stale.select("study", stream=key, events="records").drop_nulls()
 
 
+def _kept(store: Store) -> KeptTables:
+    return store.kept("session tables", lambda: KeptTables(store))
+
+
+def refresh_ahead(store: Store, family: Family) -> int:
+    """Bring a family up to date before anybody asks for it, and return the position that it has reached."""
+    _kept(store).build(family)
+    with kept_tables(store) as kept:
+        return kept.layer(family).position
+
+
 @contextmanager
 def kept_tables(store: Store) -> Iterator[KeptTables]:
     """The kept tables, complete up to now. They do not change within the block."""
-    kept = store.kept("session tables", lambda: KeptTables(store))
+    kept = _kept(store)
     with kept.lock:
         if not kept.depth:
             kept.head = store.last_position

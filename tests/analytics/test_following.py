@@ -1,9 +1,13 @@
 """Results that were kept and updated by difference equal those computed afresh."""
 
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
+
 import polars as pl
 import pytest
 from ostensive.app import connect
 from ostensive.engine.analytics import sums, tallies
+from ostensive.engine.analytics.searches import SEARCHED
 from ostensive.engine.replay import kept
 from polars.testing import assert_frame_equal
 
@@ -111,3 +115,22 @@ def test_a_small_study_gives_the_same_digits_however_it_arrived(workspace, tmp_p
         workspace.append(part)
         found = figures(workspace)
     assert all(map(pl.DataFrame.equals, found, expected))
+
+
+def test_a_long_first_pass_does_not_hold_up_other_tables(workspace, monkeypatch):
+    workspace.append(session("a", "ferry"))
+    started, finish, rows = Event(), Event(), SEARCHED.tables["searches"]
+
+    def slowly(replay):
+        started.set()
+        assert finish.wait(120)
+        return rows(replay)
+
+    monkeypatch.setitem(SEARCHED.tables, "searches", slowly)
+    with workspace._store.opened() as store, ThreadPoolExecutor(1) as pool:
+        building = pool.submit(kept.refresh_ahead, store, SEARCHED)
+        assert started.wait(120)
+        assert workspace.overview().searches == 1
+        finish.set()
+        assert building.result() == store.last_position
+    assert workspace.health().searches == 1

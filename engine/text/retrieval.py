@@ -22,7 +22,7 @@ class Matching(NamedTuple):
     """What a model scores from. Every term is in some document, and every weight is above 0."""
 
     collection: Snapshot
-    index: Inverted
+    inverted: Inverted
     N: int
     terms: Array
     weights: Array
@@ -50,7 +50,7 @@ def bm25(matching: Matching, k1: float = 1.2, b: float = 0.75) -> Array:
     ln(1 + (N - n + 0.5) / (n + 0.5))."""
     if b > 1:
         raise OstensiveError(f"b in bm25 should be from 0 to 1, not {b:g}.")
-    index, n = matching.index, matching.n
+    index, n = matching.inverted, matching.n
     weights = matching.weights * np.log1p((matching.N - n + 0.5) / (n + 0.5)) * (k1 + 1)
     scores = np.zeros(len(index.live))
     for run in index.runs:
@@ -65,7 +65,7 @@ def bm25(matching: Matching, k1: float = 1.2, b: float = 0.75) -> Array:
 def characteristics(matching: Matching) -> Array:
     """The paper's model in outline: the sum of each query term's idf, tf and inverse noise, each scaled to at most 1.
     With feedback a term keeps only those that are higher in the relevant documents than in the others."""
-    index, N = matching.index, matching.N
+    index, N = matching.inverted, matching.N
     term, rows, counts = index.postings(matching.terms)
     tf = counts.astype(np.float64)
     share = tf / np.bincount(term, tf)[term]
@@ -98,7 +98,7 @@ def clustered(matching: Matching, neighbours: int = 15, share: float = 0.5, pool
     if share > 1 or not 1 <= neighbours < pool <= 2_000:
         raise OstensiveError("In clustered, share should be at most 1, and pool above neighbours and at most 2,000.")
     scores = bm25(matching)
-    rows, _ = _best(scores, matching.index.live, pool)
+    rows, _ = _best(scores, matching.inverted.live, pool)
     if len(rows) < 2 or not len(matching.relevant) + len(matching.not_relevant):
         return scores
     cosines = document_cosines(matching.collection, rows)

@@ -80,4 +80,5 @@ class Exhibit:
         return [[cell(row, name) for name in headings] for row in rows]
 
     def html(self, linked: bool = False) -> Markup:
-        return part("table", list(self.headings.values()), self.cells(linked), self.table.height, self.folded)
+        remark = part("remark", self.chart.remark) if self.chart and self.chart.remark else Markup()
+        return remark + part("table", list(self.headings.values()), self.cells(linked), self.table.height, self.folded)

@@ -80,7 +80,11 @@ def _told(event: Row, titled: Callable[[str], str]) -> tuple[str, str, str]:
             return "Clicked", titled(event["doc_id"]), f"at rank {rank}" if (rank := event.get("rank")) else ""
         case "view":
             dwell = event.get("dwell_ms")
-            return "Read", titled(event["doc_id"]), "" if dwell is None else f"for {dwell / 1000:,.0f} s"
+            return (
+                "Read",
+                titled(event["doc_id"]),
+                "" if dwell is None else f"for {dwell / 1000:,.0f}\u00a0s",
+            )
         case "judgement":
             return "Judged", titled(event["doc_id"]), f"{brief(event['grade'])} of {brief(event['max_grade'])}"
         case "judgement_withdrawn":

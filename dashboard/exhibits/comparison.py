@@ -53,7 +53,7 @@ def means(view: Selection, result: Result) -> Exhibit:
 
 
 def tests(result: Result) -> list[Exhibit]:
-    pairs, overall = result.tests, result.overall
+    pairs, overall = result.tests.sort("p", nulls_last=True, maintain_order=True), result.overall
     effects = " or ".join(pairs["effect_size"].drop_nulls().unique().sort())
     every_pair = Exhibit(
         f"Tests of {result.measure}",
@@ -61,7 +61,7 @@ def tests(result: Result) -> list[Exhibit]:
         "The difference is A minus B. A corrected p below 0.05 is unlikely to be chance; a larger one does not show "
         "that the groups are the same." + (f" The effect size is {effects}." if effects else ""),
         shown=TEST_COLUMNS + ("reason",) * (pairs["reason"].null_count() < pairs.height),
-        most=45,
+        most=36,
     )
     together = Exhibit(
         f"All groups at once: {result.measure}",
@@ -107,7 +107,7 @@ def correlates(view: Selection, measure: str) -> Exhibit:
         table,
         "Correlations, from -1 to 1. Between people: do those who do more of this score higher? Within a person: do "
         "their sessions with more of it score higher? Neither shows a cause.",
-        charts.intervals(table.head(12), "measure", ("r", "low", "high"), "Correlation between people", from_zero=True),
+        charts.intervals(table, "measure", ("r", "low", "high"), "Correlation between people", from_zero=True),
         shown=("measure", "people", "r", "low", "high", "p_holm", "r_within", "p_within_holm"),
         links={"measure": lambda row: view.link("behaviour", measure=row["measure"])},
         empty="There are too few people to tell.",

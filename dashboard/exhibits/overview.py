@@ -13,10 +13,10 @@ TOTALS = ("sessions", "people", "searches", "clicks", "judgements", "events")
 
 def groups(view: Selection, overview: Result) -> Exhibit:
     return Exhibit(
-        f"Sessions by {view.by}",
+        f"Activity by {view.by}",
         overview.groups,
-        "How much each group did.",
-        charts.bars(overview.groups.head(12), "group", "searches", "Searches", written=",d"),
+        "How much each group did. The chart shows searches.",
+        charts.bars(overview.groups, "group", "searches", "Searches", written=",d"),
         shown=("group", *TOTALS[:-1]),
         columns={"group": column(view.by)},
         links={"group": view.sessions_with(view.by, "group")},
@@ -33,7 +33,7 @@ def ratings(view: Selection, overview: Result) -> Exhibit:
         f"Ratings by {view.by}",
         table,
         f"Each person counts once. The chart shows {items[0]}." if items else "",
-        charts.bars(first.head(12), "group", "mean", "Mean rating"),
+        charts.bars(first, "group", "mean", "Mean rating"),
         shown=("measure", "group", "people", "mean"),
         columns={"group": column(view.by), "measure": column("rating")},
         links={

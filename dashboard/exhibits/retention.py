@@ -19,13 +19,14 @@ SOURCES = {
 def by_source(view: Selection) -> Exhibit:
     table = view.workspace.retention(by=view.by, **view.scope)
     sources = ", ".join(f"{name} ({meaning})" for name, meaning in SOURCES.items())
-    rates = table.drop_nulls("retention_rate")
+    split = view.by if table[view.by].n_unique() <= charts.FEW else None
+    rates = (table if split else view.workspace.retention(**view.scope)).drop_nulls("retention_rate")
     return Exhibit(
         "Terms kept, by where they came from",
         table,
         "Of the terms that had a chance to be removed, the share still in the query at the end. "
         f"The sources are {sources}.",
-        charts.by_group(rates, "source", "retention_rate", "Retention rate", view.by, ".0%"),
+        charts.bars(rates, "source", "retention_rate", "Retention rate" + ", all sessions" * (not split), split, ".0%"),
         shown=(view.by, "source", "added", "removed", "retained", "at_risk", "retention_rate", "added_per_session"),
         links={view.by: view.sessions_with(view.by)},
         empty=NO_TERMS,

@@ -46,9 +46,8 @@ def _read(workspace: Workspace, files: list[Any], options: dict[str, Any]) -> No
     for file in files:
         file.seek(0)
     try:
-        with st.spinner("Reading..."):
-            mapping = BytesIO(written.encode()) if written else None
-            summary = FileOperations(workspace.directory).import_files(files, mapping=mapping, **options)
+        mapping = BytesIO(written.encode()) if written else None
+        summary = FileOperations(workspace.directory).import_files(files, mapping=mapping, **options)
     except OstensiveError as error:
         draft = error.draft if isinstance(error, UnknownLayout) else None
         if draft and not written:

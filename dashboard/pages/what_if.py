@@ -1,4 +1,4 @@
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import polars as pl
 import streamlit as st
@@ -35,15 +35,10 @@ def what_if(view: Selection) -> None:
         pressed = st.button("Replay", type="primary", icon=":material/play_arrow:")
     question = (view.study, rankers, evidence, size, qrels and qrels.file_id)
     if pressed:
-        with st.spinner("Replaying..."):
-            latest = int(size) if size in SIZES[:-1] else None
-            options: dict[str, Any] = {
-                "ranker": rankers,
-                "evidence": [evidence],
-                "sessions": latest,
-                "qrels": _read(qrels),
-            }
-            answer = view.workspace.whatif(study=view.study, **options)
+        latest = int(size) if size in SIZES[:-1] else None
+        answer = view.workspace.whatif(
+            study=view.study, ranker=rankers, evidence=[evidence], sessions=latest, qrels=_read(qrels)
+        )
         st.session_state["what if"] = question, answer
     asked, answer = st.session_state.get("what if", (None, None))
     if answer is not None and asked == question:

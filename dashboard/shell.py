@@ -70,7 +70,7 @@ def _body(page: Page, subject: Workspace | Selection) -> None:
     if isinstance(subject, Selection):
         chips = filters.active(page.path) if page.about == "selection" else []
         put("title", page.title, page.lead, simulated=subject.facets.simulated, filters=chips)
-    with _explained(), st.spinner("Working this out..."):
+    with _explained(), st.spinner("Working this out. The first look at a large study takes longest."):
         page.body(subject)
 
 

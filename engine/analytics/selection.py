@@ -17,7 +17,7 @@ from .registry import Measure
 from .sums import COUNT, Sums, counted
 from .tallies import Rows, Tallies
 
-LOGGED = ("searches", "clicks", "views", "judgements", "suggestion_lists", "customs")
+LOGGED = ("searches", "clicks", "views", "judgements", "suggestion_lists", "picked_terms", "automatic_terms", "customs")
 MAX_ROWS = 1_000_000
 
 

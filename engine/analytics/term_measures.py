@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from ..arrays import Array
-from ..replay.codes import INITIAL, SOURCES, SUGGESTED
+from ..replay.codes import INITIAL, SOURCES, SUGGESTED, SUGGESTION, SYSTEM
 from ..replay.replay import Replay
 from ..replay.tables import lives
 from . import suggestions
@@ -35,6 +35,10 @@ def _episodes(replay: Replay, source: int | None, outcome: str) -> Array:
 
 
 _WHOSE = ("of the first query", "typed after the first query", "picked from suggestions", "added by the system")
+_NEEDS: dict[int | None, tuple[str, ...]] = {
+    SUGGESTION: ("suggestion_lists", "picked_terms"),
+    SYSTEM: ("automatic_terms",),
+}
 _OUTCOMES = {
     "added": "",
     "removed": " that were removed",
@@ -43,9 +47,10 @@ _OUTCOMES = {
 }
 for _source, _whose in [(None, "added after the first query"), *enumerate(_WHOSE)]:
     _prefix = "" if _source is None else f"{SOURCES[_source]}_"
+    _needs = _NEEDS.get(_source, ("searches",))
     for _outcome, _meaning in _OUTCOMES.items():
         _count = partial(_episodes, source=_source, outcome=_outcome)
         _kind = "behaviour" if _outcome in ("added", "removed") else "part"
-        define_count(f"{_prefix}terms_{_outcome}", f"Terms {_whose}{_meaning}.", _count, ("searches",), _kind)
+        define_count(f"{_prefix}terms_{_outcome}", f"Terms {_whose}{_meaning}.", _count, _needs, _kind)
     _rate = f"Of the terms {_whose} that had a chance to be removed, the share that stayed."
     ratio(f"{_prefix}retention_rate", f"{_prefix}terms_survived", f"{_prefix}terms_at_risk", _rate)

@@ -7,7 +7,7 @@ import polars as pl
 
 from ..arrays import Array
 from ..keys import keys_of
-from .codes import CLICK, CUSTOM, JUDGEMENT, QUERY, RATING, SNIPPET, SOURCES, SUGGESTED, VIEW
+from .codes import CLICK, CUSTOM, JUDGEMENT, QUERY, RATING, SNIPPET, SOURCES, SUGGESTED, SUGGESTION, SYSTEM, VIEW
 from .family import Family, owners
 from .replay import Replay, gather
 
@@ -29,6 +29,10 @@ def _on_best_clock(replay: Replay, is_event: Array) -> Array:
     least = np.full(len(replay), 2)
     np.minimum.at(least, replay.sessions, doubt)
     return doubt == least[replay.sessions]
+
+
+def _episodes_from(replay: Replay, source: int) -> Array:
+    return np.bincount(lives(replay).session[replay.query_terms.episodes.source == source], minlength=len(replay))
 
 
 def session_rows(replay: Replay) -> pl.DataFrame:
@@ -55,6 +59,8 @@ def session_rows(replay: Replay) -> pl.DataFrame:
         clicks=replay.count(kinds == CLICK),
         views=replay.count(kinds == VIEW),
         customs=replay.count(kinds == CUSTOM),
+        picked_terms=_episodes_from(replay, SUGGESTION),
+        automatic_terms=_episodes_from(replay, SYSTEM),
         suggestion_lists=replay.count(kinds == SUGGESTED),
         judgements=replay.count(kinds == JUDGEMENT),
         iterations=replay.at_end(replay.query_terms.iterations, 1),
@@ -122,5 +128,5 @@ def judgement_rows(replay: Replay) -> pl.DataFrame:
 
 
 REPLAYED = Family(
-    "replayed", "5", EXTRA_COLUMNS, {"sessions": session_rows, "episodes": episode_rows, "ratings": rating_rows}
+    "replayed", "6", EXTRA_COLUMNS, {"sessions": session_rows, "episodes": episode_rows, "ratings": rating_rows}
 )

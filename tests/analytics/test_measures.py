@@ -41,8 +41,8 @@ def test_measures_and_their_means_equal_the_plain_reading(workspace, seed):
 
 def test_what_a_study_does_not_log_is_null(workspace):
     workspace.append(session("a", "ferry") + session("b", "ferry", "cargo"))
-    names = ["clicks", "viewed", "relevant", "retrieved", "abandoned", "suggestions_shown"]
-    assert set(workspace.session_measures(names)[names].rows()) == {(None,) * 6}
+    names = ["clicks", "viewed", "relevant", "retrieved", "abandoned", "suggestion_terms_added", "system_terms_added"]
+    assert set(workspace.session_measures(names)[names].rows()) == {(None,) * 7}
     assert workspace.overview().clicks is None
     assert "does not log" in workspace.compare("relevant").warnings[0]
     workspace.append(session("c", "hull", clicked("d")))

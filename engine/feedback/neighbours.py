@@ -38,7 +38,7 @@ def added_by_neighbours(
     `old` and `recent` have three rows: a term that was used, a moment, and the reformulation; sorted in that order.
     """
 
-    def weight(term: Any) -> float:
+    def weight(term: Any) -> Any:
         return np.log((documents + 1) / (containing[min(term, len(containing) - 1)] + 0.5)) ** 2
 
     sessions = len(offsets) - 1

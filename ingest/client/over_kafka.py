@@ -27,7 +27,10 @@ class OverKafka:
             lines[entry.key].append(entry.line)
         try:
             producer = self._producer = self._producer or connect(KafkaProducer, self._settings)
-            sent = [producer.send(self._topic, b"\n".join(part), key.encode()) for key, part in lines.items()]
+            sent = [
+                producer.send(self._topic, b"\n".join(part), key.encode(errors="replace"))
+                for key, part in lines.items()
+            ]
             for message in sent:
                 message.get(WAIT_SECONDS)
         except MessageSizeTooLargeError as error:

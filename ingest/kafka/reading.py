@@ -12,10 +12,10 @@ from typing import Any
 
 from kafka import ConsumerRebalanceListener, KafkaConsumer, OffsetAndMetadata, TopicPartition
 
-from ...engine.intake.sources import batch_of_message
 from ...engine.intake.together import Group, Request, append_together
 from ...engine.store import Store
 from ...engine.store.offsets import read_offsets, write_offsets
+from .messages import batches_of_messages
 from .persistence import Persistent, logger
 from .settings import connect
 
@@ -72,7 +72,7 @@ class _Reading(ConsumerRebalanceListener):
         self._storing: Future[dict[int, int]] | None = None
         self._storing_count = 0
         self._held: list[Request] = []
-        self._held_bytes = 0
+        self._held_count = self._held_bytes = 0
         self._reached: dict[int, int] = {}
         self._stored: dict[int, int] = {}
         self._announced: dict[int, int] = {}
@@ -101,7 +101,7 @@ class _Reading(ConsumerRebalanceListener):
         while not self._reader.thread.stopping.is_set():
             self._join()
             self._hold(self._consumer.poll(5 if self._storing else 200, HELD_MESSAGES))
-            is_full = len(self._held) >= HELD_MESSAGES or self._held_bytes >= HELD_BYTES
+            is_full = self._held_count >= HELD_MESSAGES or self._held_bytes >= HELD_BYTES
             if self._positioned != self._assignments:
                 self._position()
                 check_at = 0.0
@@ -136,11 +136,9 @@ class _Reading(ConsumerRebalanceListener):
     def _hold(self, polled: Mapping[TopicPartition, list[Any]]) -> None:
         study, writer = self._reader.study, self._reader.writer
         for (topic, partition), messages in polled.items():
-            origin = f"Kafka {topic}, partition {partition}, offset "
-            self._held += [
-                Request(batch_of_message(message.value or b"", f"{origin}{message.offset}"), study, writer, False)
-                for message in messages
-            ]
+            batches = batches_of_messages(messages, f"Kafka {topic}, partition {partition}")
+            self._held += [Request(batch, study, writer, keeps_envelope=False) for batch in batches]
+            self._held_count += len(messages)
             self._held_bytes += sum(message.serialized_value_size for message in messages)
             self._reached[partition] = messages[-1].offset + 1
 
@@ -151,8 +149,8 @@ class _Reading(ConsumerRebalanceListener):
             self._storing, self._storing_count = None, 0
         if self._held:
             self._storing = self._writer.submit(self._commit, self._held, self._reached)
-            self._storing_count = len(self._held)
-            self._held, self._held_bytes, self._reached = [], 0, {}
+            self._storing_count = self._held_count
+            self._held, self._held_count, self._held_bytes, self._reached = [], 0, 0, {}
 
     def _settle(self) -> None:
         while self._held or self._storing:
@@ -226,5 +224,5 @@ class _Reading(ConsumerRebalanceListener):
         if partitions and self._topic_name() != self._name:
             raise ConnectionError("the topic was deleted and made again")
         unread = sum(max(ends[each] - (self._consumer.position(each, ANSWER_MS) or 0), 0) for each in partitions)
-        self._reader.lag = unread + len(self._held) + self._storing_count
+        self._reader.lag = unread + self._held_count + self._storing_count
         self._reader.thread.is_working()

@@ -37,9 +37,10 @@ def connect(kind: type[Connected], settings: Mapping[str, Any]) -> Connected:
         networks.append(kind.DEFAULT_CONFIG["kafka_client"](**configuration))
         return networks[0]
 
-    taken = {name: value for name, value in settings.items() if name in kind.DEFAULT_CONFIG}
+    taken: dict[str, Any] = {name: value for name, value in settings.items() if name in kind.DEFAULT_CONFIG}
+    taken["kafka_client"] = network
     try:
-        return kind(**taken | ({"kafka_client": network} if "kafka_client" in kind.DEFAULT_CONFIG else {}))
+        return kind(**taken)
     except Exception:
         # A constructor that fails leaves its network thread running, and an outage would pile them up.
         for opened in networks:

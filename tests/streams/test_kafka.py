@@ -74,6 +74,17 @@ def test_every_shape_of_message_is_stored_and_bad_ones_do_not_stop_the_stream(br
     assert reasons[:2] == ["is empty"] * 2 and "UTF-8" in reasons[2] and "not valid JSON" in reasons[3]
 
 
+def test_a_bad_message_among_events_with_ids_is_rejected_alone_under_its_offset(broker, store):
+    topic = broker.topic(1)
+    a, b, c = (click(name, event_id=name) for name in "abc")
+    nested = click("nested", attributes={"event_id": "x"})
+    broker.produce(topic, [nested, nested, a, b[:-1], a, click("other", event_id="a"), c])
+    with consuming(store, broker.address, topic):
+        until(lambda: "c" in clicked(store))
+    assert clicked(store) == ["a", "c", "nested"]
+    assert sorted(rows(store, "rejected")["line"]) == [3, 5]
+
+
 def test_it_resumes_from_the_store_and_a_new_store_reads_everything(broker, store, tmp_path):
     topic = broker.topic()
     for name in ("first", "second"):

@@ -68,6 +68,7 @@ class _Reading(ConsumerRebalanceListener):
 
     def __init__(self, reader: Reader, consumer: KafkaConsumer) -> None:
         self._reader, self._consumer, self._store = reader, consumer, reader.store
+        self._internals: Any = consumer
         self._writer = ThreadPoolExecutor(1, "ostensive-kafka-commit")
         self._storing: Future[dict[int, int]] | None = None
         self._storing_count = 0
@@ -125,7 +126,7 @@ class _Reading(ConsumerRebalanceListener):
         When a poll times out during one, kafka-python 3.0 discards the outcome. It then either starts another or,
         if new partitions were the cause, is left for good with its old ones and no heartbeat.
         """
-        coordinator = self._consumer._coordinator
+        coordinator = self._internals._coordinator
         if coordinator.rejoining:
             coordinator.request_rejoin()
         while coordinator.need_rejoin() and not self._reader.thread.stopping.is_set():
@@ -176,7 +177,7 @@ class _Reading(ConsumerRebalanceListener):
 
     def _topic_name(self) -> str:
         """With the topic's id, because offsets mean nothing in a topic that was made again under the same name."""
-        return f"{self._reader.topic}:{self._consumer._cluster.topic_id(self._reader.topic) or ''}"
+        return f"{self._reader.topic}:{self._internals._cluster.topic_id(self._reader.topic) or ''}"
 
     def _position(self) -> None:
         self._settle()

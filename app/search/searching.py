@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, Field
 
 from ...engine.feedback.known import Known
-from ...engine.feedback.ranking import rank
+from ...engine.feedback.ranking import evidence_in, rank
 from ...engine.feedback.search_requests import Plan, more_like, results_of, with_feedback
 from ...engine.replay.codes import ENDED
 from ...engine.replay.finding import as_of, event_count, find_session
@@ -39,6 +39,12 @@ def open_session(store: Store, assignment: Assignment) -> Replay:
     if assignment.seconds_left == 0 or ENDED in replay.kinds:
         raise Refused(409, "This task is over.")
     return replay
+
+
+def prepare(store: Store, assignment: Assignment) -> dict[str, Any]:
+    """Replay the session while the participant thinks. That is most of a search's work, and it is kept for the next."""
+    evidence_in(open_session(store, assignment), assignment.condition.question)
+    return {}
 
 
 def _has_useful_documents(replay: Replay) -> bool:

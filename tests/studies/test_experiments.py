@@ -111,9 +111,14 @@ def test_the_report_has_what_the_participants_tallied(browser, server, researche
             assert float(value) == pytest.approx(expected), (number, measure, condition, task)
 
     if experiment == 1:
+        expanded = set()
         for row in sessions:
-            hidden = researcher.replay(row["session_id"], study=study).episodes["hidden"].any()
-            assert hidden == (row["condition"] == "hidden-f4po")
+            events = researcher.events(row["session_id"], study=study)
+            assert ("feedback" in events["type"]) == (row["condition"] == "hidden-f4po")
+            # The policy adds nothing where each document's best term is in the query already.
+            if "hidden" in events.columns and events["hidden"].any():
+                expanded.add(row["condition"])
+        assert expanded == {"hidden-f4po"}
     if experiment == 3:
         check_lists_are_reproduced(researcher, study, sessions, tallies)
 

@@ -86,6 +86,7 @@ def test_hidden_feedback_follows_the_papers_policy_and_looks_like_none(server, r
         person.log("query", text="dense bread")
         for result in first["results"][:3]:
             person.log("judgement", doc_id=result["doc_id"], grade=7)
+        assert person.call("prepare") == {}
         later.append(person.call("search", search={"text": "dense bread"}))
     assert {key for key in screens[0] if screens[0][key] != screens[1][key]} == {"session_id", "scenario"}
     assert not any(word in json.dumps([screens, later]) for word in ("-arm", "f4", "blind"))

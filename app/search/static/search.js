@@ -8,7 +8,9 @@ const MARK_FIRST = "Open a document and mark it as useful first.";
 let task;
 
 const say = (text) => ($("status").textContent = text);
-const visibleQuery = () => [$("words").value.trim(), ...task.added].join(" ").trim();
+const visibleQuery = (typed = $("words").value) => [typed.trim(), ...task.added].join(" ").trim();
+// Lets the server catch up with the session before the next search needs it.
+const prepare = () => call("prepare").catch(() => {});
 
 // `screen` is the server's account of the session so far, which is how a reload resumes.
 export async function startSearching({ offers, latest, added, suggested, grades, opened }) {
@@ -40,7 +42,7 @@ async function search({ improve, like } = {}) {
     total_hits: found.total_hits,
     attributes: { typed, search: found.search },
   };
-  const text = like ? undefined : visibleQuery();
+  const text = like ? undefined : visibleQuery(typed);
   task.query_id = found.type === "feedback" ? log.feedback(text, fields) : log.query(text, fields);
   task.suggested = [];
   drawTerms();
@@ -93,6 +95,7 @@ async function read(doc_id, rank) {
 function backToResults() {
   const closed = closeDocument();
   if (closed === undefined) return;
+  prepare();
   drawResults();
   $("results").querySelectorAll("a")[task.found.results.findIndex((result) => result.doc_id === closed)]?.focus();
   return closed;
@@ -141,6 +144,7 @@ function toggle(term, list, index) {
     log.termAdded(term, { source: "suggestion" });
     task.added.push(term);
   }
+  prepare();
   drawTerms();
   say(`${removing ? "Removed" : "Added"} “${term}”. Search again to see the effect.`);
   const buttons = $(list).querySelectorAll("button");

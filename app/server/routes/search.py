@@ -80,6 +80,7 @@ _CALLS: dict[str, _Call] = {
     "begin": _begin,
     "search": lambda store, who, asked: searching.search(store, _assignment(store, who, asked), asked.search),
     "suggest": lambda store, who, asked: searching.suggestions(store, _assignment(store, who, asked)),
+    "prepare": lambda store, who, asked: searching.prepare(store, _assignment(store, who, asked)),
     "document": _document,
     "related": _related,
 }

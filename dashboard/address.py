@@ -1,6 +1,6 @@
 """The URL is the dashboard's only state, so a link reopens the same view and the back button works."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 from urllib.parse import urlencode
 
@@ -29,6 +29,11 @@ def link(path: str, **parameters: Any) -> str:
 def opening(study: str, path: str = "", **parameters: str) -> str:
     """To a page of another study, where the present filters would mean nothing."""
     return f"./{path}?{urlencode({'study': study} | parameters)}"
+
+
+def to_session(row: Mapping[str, Any]) -> str:
+    """For an exhibit whose rows each name a study and a session."""
+    return opening(row["study"], "session", id=row["session_id"])
 
 
 def here(path: str, **parameters: Any) -> str:
@@ -67,7 +72,7 @@ def choice(
     label: str, name: str, options: Sequence[str], default: str | None = None, resets: Sequence[str] = (), **more: Any
 ) -> str:
     """One of the options. A link may name another, which the engine then accepts or explains."""
-    value = read(name, str, default if default in options else options[0])
+    value = read(name, str, default if default and default in options else options[0])
     st.selectbox(label, list(dict.fromkeys([*options, value])), **bound(name, value, resets), **more)
     return value
 

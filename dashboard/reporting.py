@@ -27,7 +27,10 @@ class ReportOperations(Workspace):
         if path.suffix.lower() not in (".html", ".htm"):
             raise OstensiveError(f"A report is a web page, so --to needs a file ending in .html, not {path.name!r}.")
         facets = self.facets(study=study)
-        rules, measures = ([given] if isinstance(given, str) else list(given or []) for given in (where, measure))
-        view = Selection(self, facets.study, rules, by or facets.default_by, facets)
-        path.write_text(report_of(view, measures), encoding="utf-8")
+        view = Selection(self, facets.study, _listed(where), by or facets.default_by, facets)
+        path.write_text(report_of(view, _listed(measure)), encoding="utf-8")
         return Result(study=view.study, simulated=facets.simulated, file=str(path))
+
+
+def _listed(given: list[str] | str | None) -> list[str]:
+    return [given] if isinstance(given, str) else list(given or [])

@@ -1,5 +1,6 @@
 """What surrounds every page: the menu, the title, the filters, messages, and following the log."""
 
+import json
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -44,7 +45,8 @@ def show(workspace: Workspace) -> None:
 def _frame(workspace: Workspace, page: Page) -> None:
     st.session_state["path"] = page.path
     with st.container(key="unseen"):
-        st.html(f"<script>{static('page.js')}</script>", unsafe_allow_javascript=True)
+        paths = json.dumps(["", *(each.path for each in every_page())])
+        st.html(f"<script>window.ostensivePages = {paths}; {static('page.js')}</script>", unsafe_allow_javascript=True)
         if page.follows and address.read("follow", str, "") != "False":
             st.session_state.pop("position", None)
             _follow(workspace)

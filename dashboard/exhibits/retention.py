@@ -17,7 +17,7 @@ SOURCES = {
 
 
 def by_source(view: Selection) -> Exhibit:
-    table = view.workspace.retention(by=view.by, **view.scope)
+    table = view.workspace.retention(by=[view.by], **view.scope)
     sources = ", ".join(f"{name} ({meaning})" for name, meaning in SOURCES.items())
     split = view.by if table[view.by].n_unique() <= charts.FEW else None
     rates = (table if split else view.workspace.retention(**view.scope)).drop_nulls("retention_rate")
@@ -35,7 +35,7 @@ def by_source(view: Selection) -> Exhibit:
 
 def survival(view: Selection, source: str | None = None) -> Exhibit:
     """A curve for each source or, for one source, for each group."""
-    table = view.workspace.survival(by=view.by if source else None, **view.scope)
+    table = view.workspace.survival(by=[view.by] if source else None, **view.scope)
     table = table.filter(pl.col("source") == source) if source else table
     titles = ("Further searches", "Still in the query")
     return Exhibit(

@@ -2,7 +2,7 @@ from ...engine import Workspace
 from .. import address, charts
 from ..columns import column, figures
 from ..display import notices, put, show
-from ..exhibit import Exhibit, Row
+from ..exhibit import Exhibit
 from ..page import page
 
 OUTCOMES = ("accepted", "duplicates", "rejected")
@@ -55,11 +55,7 @@ def arriving(workspace: Workspace) -> None:
                 values.name for values in events if values.null_count() < events.height and values.name != "timestamp"
             ],
             columns={"writer": column("from")},
-            links={"session_id": _to_session},
+            links={"session_id": address.to_session},
             empty="No events yet. Post some to /api/v1/events with a write key; /docs on this server shows how.",
         )
     )
-
-
-def _to_session(event: Row) -> str:
-    return address.opening(event["study"], "session", id=event["session_id"])

@@ -1,4 +1,5 @@
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -22,6 +23,10 @@ def search_health(view: Selection) -> None:
             ("judgements", "From graded judgements"),
             ("clicks", "From clicks, corrected for position"),
         ):
-            qrels = partial(view.workspace.qrels, evidence=evidence, **view.scope)
+            qrels = partial(_qrels, view, evidence)
             logged = view.measures[evidence]["logged"] if evidence == "judgements" else health.ranks.height
             st.download_button(label, qrels, f"{evidence}.qrels", "text/plain", on_click="ignore", disabled=not logged)
+
+
+def _qrels(view: Selection, evidence: Any) -> str:
+    return f"{view.workspace.qrels(evidence=evidence, **view.scope)}\n"

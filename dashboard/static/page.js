@@ -5,6 +5,7 @@ if (!window.ostensiveReady) {
   document.addEventListener("click", (click) => {
     const link = click.target.closest(".os a[href]");
     if (!link || click.button || click.metaKey || click.ctrlKey || click.shiftKey || click.altKey) return;
+    if (!window.ostensivePages?.includes(link.pathname.split("/").pop())) return;
     click.preventDefault();
     if (link.pathname !== location.pathname) document.querySelector('[data-testid="stMain"]')?.scrollTo(0, 0);
     history.pushState({}, "", link.href);

@@ -68,3 +68,8 @@ def xapian(script: str, *arguments: object) -> Any:
     """Run a script from `peers` under a Python that has Xapian, and return the JSON that it prints."""
     path = Path(__file__).with_name("peers") / script
     return json.loads(subprocess.run([xapian_python(), path, *map(str, arguments)], check=True, stdout=-1).stdout)
+
+
+def memory_of(pid: int, field: str = "VmRSS") -> float:
+    """A Linux process's resident memory in GiB, or with `VmHWM` its peak."""
+    return int(Path(f"/proc/{pid}/status").read_text().partition(f"{field}:")[2].split()[0]) / 2**20

@@ -2,6 +2,7 @@
 
 import threading
 from dataclasses import dataclass
+from itertools import repeat
 
 import numpy as np
 
@@ -29,8 +30,7 @@ class Snapshot:
 
     def rows_of(self, doc_ids: list[str]) -> Array:
         """The row of each document's version at this revision; -1 where its text is not known."""
-        latest = self.index.latest_row.get
-        rows = np.fromiter((latest(doc_id, -1) for doc_id in doc_ids), np.int64, len(doc_ids))
+        rows = np.fromiter(map(self.index.latest_row.get, doc_ids, repeat(-1)), np.int64, len(doc_ids))
         while (newer := rows >= self.statistics.revision).any():
             rows[newer] = self.index.previous_row.values[rows[newer]]
         known = rows >= 0

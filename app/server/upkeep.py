@@ -11,14 +11,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ...engine.replay.family import FAMILIES, Family
-from ...engine.replay.kept import kept_tables
+from ...engine.replay.kept import refresh_ahead
 from ...ingest.http.service import Service
 from . import warming
 
 IDLE_SECONDS = 5
 SAVE_SECONDS = 60
-STEP_EVENTS = 300_000
-"""A backlog is replayed in steps, so that it gives way to new work, or to stopping, within about a second."""
 
 
 @contextmanager
@@ -68,9 +66,8 @@ def _refresh(service: Service, stopping: threading.Event) -> None:
     while not stopping.wait(IDLE_SECONDS):
         for family in dict.fromkeys(list(FAMILIES.values())):
             while is_idle() and reached.get((family, store.file_id), 0) < store.last_position:
-                with store.opened(), kept_tables(store) as kept:
-                    kept.head = min(kept.head, reached.get((family, store.file_id), 0) + STEP_EVENTS)
-                    reached[family, store.file_id] = kept.layer(family).position
+                with store.opened():
+                    reached[family, store.file_id] = refresh_ahead(store, family)
         if is_idle() and time.monotonic() - saved > SAVE_SECONDS:
             with store.opened():
                 store.derived.save()

@@ -22,6 +22,8 @@ UNSAVED_EVENTS = 5_000
 """How far the saved tables may fall behind the log, which is also how much a restart has to replay."""
 FOLLOWED_EVENTS = 250_000
 """How far back earlier layers stay readable. A statistic that is older starts again from all sessions."""
+STEP_EVENTS = 300_000
+"""How much is replayed at once ahead of need. Between steps, that work can give way to a request or to stopping."""
 
 
 class KeptTables:
@@ -44,11 +46,17 @@ class KeptTables:
         with self._lock_of(family):
             return self._refreshed(family)
 
-    def build(self, family: Family) -> None:
-        """Do a family's first, long pass. It needs no `lock`, so readers of other families do not wait for it."""
+    def step(self, family: Family) -> int:
         with self._lock_of(family):
-            if family not in self._layers:
-                self._caught_up(family, self._watermark(family)[0], self._store.last_position)
+            layer = self._layers.get(family)
+            start = layer.position if layer else self._watermark(family)[0]
+            until = min(start + STEP_EVENTS, self._store.last_position)
+            if layer is None:
+                # Nobody has read it, so this needs no `lock`, and readers of other families do not wait.
+                return self._caught_up(family, start, until).position
+        with kept_tables(self._store):
+            self.head = until
+            return self.layer(family).position
 
     def _lock_of(self, family: Family) -> threading.Lock:
         return self._family_locks.setdefault(family, threading.Lock())
@@ -134,10 +142,8 @@ def _kept(store: Store) -> KeptTables:
 
 
 def refresh_ahead(store: Store, family: Family) -> int:
-    """Bring a family up to date before anybody asks for it, and return the position that it has reached."""
-    _kept(store).build(family)
-    with kept_tables(store) as kept:
-        return kept.layer(family).position
+    """Take a family one step nearer the log's end before anybody asks for it. Returns the position reached."""
+    return _kept(store).step(family)
 
 
 @contextmanager

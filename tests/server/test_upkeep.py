@@ -11,7 +11,7 @@ from tests.server.records import query
 
 def test_sessions_are_replayed_before_they_are_asked_for(workspace, monkeypatch):
     monkeypatch.setattr(upkeep, "IDLE_SECONDS", 0.05)
-    monkeypatch.setattr(upkeep, "STEP_EVENTS", 2)
+    monkeypatch.setattr(kept, "STEP_EVENTS", 2)
     monkeypatch.setattr(upkeep, "_compile", lambda *_: None)
     replays, each_replay = [], kept.each_replay
     monkeypatch.setattr(kept, "each_replay", lambda *given, **named: replays.append(1) or each_replay(*given, **named))

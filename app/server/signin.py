@@ -1,8 +1,9 @@
 """Keeping the dashboard and its websocket behind the admin key."""
 
+import asyncio
 import hashlib
 import hmac
-from urllib.parse import parse_qs, quote, urlencode, urlsplit
+from urllib.parse import parse_qs, quote, urlencode
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection, Request
@@ -15,6 +16,7 @@ from ...ingest.http.limits import read_body
 from ...ingest.http.service import Service
 
 COOKIE_SECONDS = 30 * 24 * 3600
+RECHECK_SECONDS = 1
 _FORM_BYTES = 4_096
 _HEADERS = {
     "Content-Security-Policy": "img-src 'self' data: blob:; frame-ancestors 'none'",
@@ -41,8 +43,10 @@ class SignedIn:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         connection = HTTPConnection(scope)
         if scope["type"] == "websocket":
-            allowed = self._is_signed_in(connection) and _is_own_origin(connection)
-            await (self._app if allowed else WebSocketClose(1008))(scope, receive, send)
+            if self._is_signed_in(connection) and _is_own_origin(connection):
+                await self._while_signed_in(connection, receive, send)
+            else:
+                await WebSocketClose(1008)(scope, receive, send)
             return
 
         async def with_headers(message: Message) -> None:
@@ -57,6 +61,32 @@ class SignedIn:
         else:
             raise Refused(403, "The dashboard takes changes only from its own pages.")
         await app(scope, receive, with_headers)
+
+    async def _while_signed_in(self, connection: HTTPConnection, receive: Receive, send: Send) -> None:
+        """Serve a websocket, and close it when the admin key changes: a page keeps one open for as long as it likes."""
+        is_closed = False
+
+        async def checked_receive() -> Message:
+            nonlocal is_closed
+            receiving = asyncio.ensure_future(receive())
+            try:
+                while not is_closed:
+                    await asyncio.wait([receiving], timeout=RECHECK_SECONDS)
+                    if receiving.done() and receiving.result()["type"] != "websocket.receive":
+                        return receiving.result()
+                    if is_closed := not self._is_signed_in(connection):
+                        await send({"type": "websocket.close", "code": 1008})
+                    elif receiving.done():
+                        return receiving.result()
+            finally:
+                receiving.cancel()
+            return {"type": "websocket.disconnect", "code": 1008}
+
+        async def checked_send(message: Message) -> None:
+            if not is_closed:
+                await send(message)
+
+        await self._app(connection.scope, checked_receive, checked_send)
 
     def _pass(self) -> str:
         secret = self._service.keyring.admin_secret()
@@ -75,7 +105,7 @@ class SignedIn:
     async def _sign_in(self, request: Request) -> Response:
         token = request.query_params.get("key")
         if request.method == "POST" and 0 < int(request.headers.get("content-length", 0)) <= _FORM_BYTES:
-            with self._service.room.share() as share:
+            with self._service.room.share(request, None) as share:
                 form = parse_qs((await read_body(request, share))[:_FORM_BYTES].decode(errors="replace"))
             token = form.get("key", [""])[0]
         if token is None or not self._is_admin(token):
@@ -91,4 +121,4 @@ class SignedIn:
 def _is_own_origin(connection: HTTPConnection) -> bool:
     """A page on another port of this host is sent our cookie too, so the cookie alone proves nothing."""
     origin = connection.headers.get("origin")
-    return origin is None or urlsplit(origin).netloc == connection.headers.get("host")
+    return origin is None or origin.partition("://")[2] == connection.headers.get("host")

@@ -6,7 +6,7 @@ from typing import Any
 
 from fastapi import FastAPI
 from starlette.concurrency import run_in_threadpool
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import Request
 from starlette.responses import Response
 
 from ...engine import OstensiveError
@@ -32,7 +32,7 @@ def add_intake(app: FastAPI, service: Service, path: str, read: Reader, summary:
         try:
             caller = service.caller(request)
             study = _study(request, caller)
-            with service.room.share() as share:
+            with service.room.share(request, caller) as share:
                 data = await read_body(request, share)
                 is_small = len(data) < _INLINE_BYTES
                 batch = within_limit(read(data, origin) if is_small else await run_in_threadpool(read, data, origin))
@@ -46,8 +46,6 @@ def add_intake(app: FastAPI, service: Service, path: str, read: Reader, summary:
                     raise Refused(503, "The store could not commit this request. Send it again.", 5) from error
         except (Refused, OstensiveError) as error:
             return failure(error)
-        except ClientDisconnect:
-            return Response(status_code=400)
 
     if "{" not in path:
         service.direct[path] = endpoint

@@ -9,14 +9,17 @@ from contextlib import contextmanager
 from gzip import GzipFile
 from io import BytesIO
 
-from starlette.requests import Request
+from anyio import CapacityLimiter, to_thread
+from starlette.requests import ClientDisconnect, Request
 
-from .callers import Refused
+from .callers import Caller, Refused
 
 MAX_BODY = 16 * 2**20
 MAX_RECORDS = 100_000
 MAX_HELD = 64 * 2**20
 """Bytes of requests that have not been answered yet."""
+KEY_HELD, ADDRESS_HELD = 32 * 2**20, 20 * 2**20
+"""How much of that one write key may hold, and how much from one address. Its holders may be anyone, and slow."""
 REQUEST_COST = 8_192
 """What a request counts for beside its body, so that tiny ones are bounded too."""
 BODY_SECONDS = 60
@@ -48,27 +51,45 @@ class Room:
     """The memory that requests may hold between their first byte and their answer. Used from the event loop only."""
 
     def __init__(self) -> None:
-        self.held = 0
+        self._held: dict[Hashable, int] = {}
+        self.inflating = CapacityLimiter(1)
+        """A body's size is known only once it is decompressed, so that is done for one at a time."""
+
+    @property
+    def held(self) -> int:
+        return self._held.get("all", 0)
 
     @contextmanager
-    def share(self) -> Iterator["Share"]:
-        share = Share(self)
+    def share(self, request: Request, caller: Caller | None) -> Iterator["Share"]:
+        """Those who have shown no key yet count as one key."""
+        limits: dict[Hashable, int] = {"all": MAX_HELD}
+        if not (caller and caller.admin):
+            key = caller and (caller.study, caller.writer)
+            limits |= {key: KEY_HELD, (key, request.client and request.client.host): ADDRESS_HELD}
+        share = Share(self, limits)
         try:
             share.grow(REQUEST_COST)
             yield share
         finally:
-            self.held -= share.size
+            share.grow(-share.size)
+
+    def add(self, size: int, limits: dict[Hashable, int]) -> None:
+        held = self._held
+        for holder, limit in limits.items():
+            if held.get(holder, 0) + size > limit:
+                raise Refused(429, "The server is overloaded, and stored nothing from this request. Send it again.", 1)
+        for holder in limits:
+            if total := held.pop(holder, 0) + size:
+                held[holder] = total
 
 
 class Share:
-    def __init__(self, room: Room) -> None:
-        self._room = room
+    def __init__(self, room: Room, limits: dict[Hashable, int]) -> None:
+        self.room, self._limits = room, limits
         self.size = 0
 
     def grow(self, size: int) -> None:
-        if self._room.held + size > MAX_HELD:
-            raise Refused(429, "The server is overloaded, and stored nothing from this request. Send it again.", 1)
-        self._room.held += size
+        self.room.add(size, self._limits)
         self.size += size
 
 
@@ -92,10 +113,13 @@ async def read_body(request: Request, share: Share) -> bytes:
                 chunks.append(chunk)
     except TimeoutError:
         raise Refused(408, f"The body did not arrive within {BODY_SECONDS} seconds.") from None
+    except ClientDisconnect:
+        raise Refused(400, "The connection closed before the body had arrived.") from None
     body = b"".join(chunks)
     if encoding != "identity":
-        body = _inflated(body, encoding)
-        share.grow(len(body))
+        # In a thread, because gzip made of many small members takes seconds.
+        body = await to_thread.run_sync(_inflated, body, encoding, limiter=share.room.inflating)
+        share.grow(max(len(body) - size, 0))
     return body
 
 

@@ -5,6 +5,7 @@ import json
 import socket
 import time
 import zlib
+from contextlib import ExitStack, contextmanager
 
 import pytest
 from ostensive.ingest.http.limits import BURST_SECONDS, MAX_BODY, MAX_HELD, MAX_RECORDS
@@ -49,19 +50,48 @@ def test_rate(key_for):
     assert counts(other.post(EVENTS, json=query("other"))) == (1, 0, 0)
 
 
+@contextmanager
+def unfinished(server, secret, addresses, size):
+    """Requests that send `size` bytes of their bodies and then stall."""
+    with ExitStack() as stack:
+        for address in addresses:
+            head = f"POST {EVENTS} HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {secret}\r\nX-Forwarded-For: {address}"
+            connection = stack.enter_context(socket.create_connection(("127.0.0.1", server.port)))
+            connection.sendall(f"{head}\r\nContent-Length: {MAX_BODY}\r\n\r\n".encode() + b" " * size)
+        wait_until_held(server, lambda held: held >= size * len(addresses))
+        yield
+    wait_until_held(server, lambda held: held == 0)
+
+
 def test_overload_is_answered_with_429_and_passes(server, key_for):
     client, size = key_for(), MAX_BODY - 2**20
-    head = f"POST {EVENTS}?key={client.key.secret} HTTP/1.1\r\nHost: x\r\nContent-Length: {MAX_BODY}\r\n\r\n"
-    unfinished = [socket.create_connection(("127.0.0.1", server.port)) for _ in range(MAX_HELD // MAX_BODY)]
-    for connection in unfinished:
-        connection.sendall(head.encode() + b" " * size)
-    wait_until_held(server, lambda held: held >= size * len(unfinished))
-    response = client.post(EVENTS, content=LINE.ljust(size))
-    assert (response.status_code, response.headers["retry-after"]) == (429, "1")
-    for connection in unfinished:
-        connection.close()
-    wait_until_held(server, lambda held: held == 0)
+    with unfinished(server, server.admin_key, ["192.0.2.1"] * (MAX_HELD // MAX_BODY), size):
+        response = client.post(EVENTS, content=LINE.ljust(size))
+        assert (response.status_code, response.headers["retry-after"]) == (429, "1")
     assert counts(client.post(EVENTS, content=LINE.ljust(size))) == (1, 0, 0)
+
+
+def test_a_slow_sender_cannot_take_the_room_of_others(server, key_for):
+    public, other, size = key_for(), key_for(), MAX_BODY - 2**20
+
+    def status(client, address):
+        return client.post(EVENTS, content=LINE.ljust(size), headers={"X-Forwarded-For": address}).status_code
+
+    with unfinished(server, public.key.secret, ["192.0.2.1"], size):
+        assert [status(public, "192.0.2.1"), status(public, "192.0.2.2")] == [429, 200]
+    with unfinished(server, public.key.secret, ["192.0.2.1", "192.0.2.2"], size):
+        assert [status(public, "192.0.2.3"), status(other, "192.0.2.1")] == [429, 200]
+
+
+@pytest.mark.parametrize("path", ["/", "/api/v1/forget"])
+def test_a_sender_who_leaves_half_way_causes_no_traceback(server, path):
+    key = server.admin_key if path.startswith("/api/") else "none"
+    with socket.create_connection(("127.0.0.1", server.port)) as connection:
+        head = f"POST {path} HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {key}\r\nContent-Length: 9\r\n\r\n"
+        connection.sendall(head.encode())
+        wait_until_held(server, lambda held: held > 0)
+    wait_until_held(server, lambda held: held == 0)
+    assert "Traceback" not in server.output
 
 
 def wait_until_held(server, wanted):

@@ -1,7 +1,8 @@
 """The dashboard and its websocket need the admin key."""
 
 import pytest
-from websockets.exceptions import InvalidStatus
+from ostensive.ingest.http.keyring import Keyring
+from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 
@@ -37,3 +38,14 @@ def test_the_websocket_needs_the_cookie_and_our_own_origin(server):
     for origin, headers in ((server.url, {}), ("http://127.0.0.1:1", cookie), ("null", cookie)):
         with pytest.raises(InvalidStatus, match="403"):
             opened(origin, headers)
+
+
+def test_a_new_admin_key_closes_open_websockets(server):
+    cookie = {"Cookie": server.client("").get(server.link).headers["set-cookie"].partition(";")[0]}
+    with connect(server.url.replace("http", "ws") + "/_stcore/stream", additional_headers=cookie, proxy=None) as socket:
+        with pytest.raises(TimeoutError):
+            socket.recv(1.5)
+        server.admin_key = Keyring(server.directory).rotate("admin").secret
+        server.link = f"{server.url}/?key={server.admin_key}"
+        with pytest.raises(ConnectionClosed, match="1008"):
+            socket.recv(30)

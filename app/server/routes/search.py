@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from anyio import to_thread
 from fastapi import FastAPI
 from pydantic import BaseModel, Field, ValidationError
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import Request
 from starlette.responses import FileResponse, JSONResponse, RedirectResponse, Response
 
 from ....engine import OstensiveError
@@ -115,8 +115,7 @@ def _endpoint(service: Service, call: _Call) -> Callable[[Request], Any]:
             token = request.headers.get("authorization", "").partition(" ")[2]
             if (participant := holder_of(service.workspace.directory, token)) is None:
                 raise Refused(401, gone)
-            service.caller(request)  # Counts it against the token's rate.
-            with service.room.share() as share:
+            with service.room.share(request, service.caller(request)) as share:
                 asked = _Asked.model_validate_json(await read_body(request, share) or b"{}")
                 return await to_thread.run_sync(run, participant, asked, limiter=service.suggestions)
         except ValidationError as invalid:
@@ -124,7 +123,5 @@ def _endpoint(service: Service, call: _Call) -> Callable[[Request], Any]:
             return failure(Refused(400, f"{'.'.join(map(str, error['loc'])) or 'The body'}: {error['msg']}."))
         except (Refused, OstensiveError) as error:
             return failure(error)
-        except ClientDisconnect:
-            return Response(status_code=400)
 
     return endpoint

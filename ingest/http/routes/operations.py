@@ -51,7 +51,7 @@ def _endpoint(service: Service, operation: Operation, arguments: Arguments) -> C
             raise Refused(403, NEEDS_ADMIN)
         if not caller.suggestions:
             raise Refused(403, "This key was not made for suggestions. See `ostensive keys create --suggestions`.")
-        with service.room.share() as share:
+        with service.room.share(request, caller) as share:
             given = arguments.in_query(request.query_params)
             if request.method == "POST":
                 given |= await _in_body(request, share)

@@ -47,9 +47,9 @@ def _controls(facets: Result) -> None:
                 address.choices(field.capitalize(), field, options, placeholder="Any", accept_new_options=True)
         address.choices("User", "user", [], placeholder="Type an id", accept_new_options=True)
         if facets.first_date is not None:
-            for place, name in zip(st.columns(2), DATES, strict=True):
+            for name in DATES:
                 day = address.bound(name, address.read(name, date.fromisoformat, None))
-                place.date_input(name.capitalize(), None, date(1970, 1, 1), date.max, format="YYYY-MM-DD", **day)
+                st.date_input(name.capitalize(), None, date(1970, 1, 1), date.max, format="YYYY-MM-DD", **day)
         address.choices("Other rules", "where", [], placeholder="satisfaction>=4", accept_new_options=True, help=RULES)
 
 

@@ -8,15 +8,16 @@ from .general import columns
 
 def histogram(bins: pl.DataFrame) -> Chart:
     """Bars side by side for a few groups. Many are a row of dots each, sized by share."""
+    title = "Value" if (bins["low"] == bins["high"]).all() else "Values from this up to the next"
     if bins["group"].n_unique() <= FEW:
-        return columns(bins, "low", "share", ("Value", "Share of sessions"), "group", ".0%")
+        return columns(bins, "low", "share", (title, "Share of sessions"), "group", ".0%")
     data = picked(bins.filter(pl.col("sessions") > 0), label="group", x="low", share="share")
     data, remark = leading(data, "label", MOST_ROWS)
     encoding = {
         "y": names("label"),
-        "x": steps("Value"),
+        "x": steps(title),
         "size": {"field": "share", "type": "quantitative", "scale": {"range": [0, 600]}, "legend": None},
-        "tooltip": tips(data, label="Group", x="Value") + tips(data, ".0%", share="Share of sessions"),
+        "tooltip": tips(data, label="Group", x=title) + tips(data, ".0%", share="Share of sessions"),
     }
     mark = {"type": "circle", "color": COLOURS[0]}
     return Chart(data, {"mark": mark, "encoding": encoding, "height": data["label"].n_unique() * 30 + 100}, remark)

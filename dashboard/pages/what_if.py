@@ -78,10 +78,14 @@ def _results(result: Result) -> None:
         ),
     )
     scores = {name: column(name)._replace(write=score) for name in ("mean", "difference", "low", "high")}
-    for rows in result.retrieval.partition_by("measure") if "retrieval" in result else []:
+
+    def retrieved(rows: pl.DataFrame) -> Exhibit:
         chart = charts.intervals(rows, "ranker", ("mean", "low", "high"), "Mean")
         about = "How the expanded query does on documents that the searcher had not yet seen."
-        show(Exhibit(f"Retrieval: {rows['measure'][0]}", rows, about, chart, columns=scores, folded=True))
+        return Exhibit(f"Retrieval: {rows['measure'][0]}", rows, about, chart, columns=scores, folded=True)
+
+    if "retrieval" in result and result.retrieval.height:
+        side_by_side(*map(retrieved, result.retrieval.partition_by("measure")), least=320)
     if differences.height:
         about = "The difference is A minus B. One whose interval leaves out zero is unlikely to be chance."
         show(Exhibit("Differences from the first ranker", differences, about, columns=scores))

@@ -2,7 +2,7 @@
 
 import pytest
 from ostensive.app import connect
-from ostensive.app.demo.loading import STUDY, load_demo
+from ostensive.app.demo.loading import DATA, STUDY, load_demo
 from ostensive.dashboard.page import every_page
 
 from tests.dashboard.browsing import Tab
@@ -67,3 +67,18 @@ def test_every_page_shows_the_study(served, study):
     assert [row[3] for row in tab.rows()] == [f"{share:.1%}" for share in hits["hit_at_10"]]
     assert not tab.problems
     assert not [url for url in tab.requests if not url.startswith((server.url, "data:", "blob:"))]
+
+
+def test_what_if_measures_retrieval_against_uploaded_qrels(served):
+    _, workspace, tab = served
+    tab.open("what-if", study=STUDY, ranker="f4")
+    tab.page.get_by_role("button", name="Judgements").click()
+    with tab.changing() as page:
+        page.locator("input[type=file]").set_input_files(DATA / "qrels.txt")
+    tab.page.mouse.click(1100, 20)
+    with tab.changing() as page:
+        page.get_by_role("button", name="Replay").click()
+    means = workspace.whatif(study=STUDY, ranker=["f4"], qrels=DATA / "qrels.txt").retrieval["mean"]
+    cells = set(tab.page.locator(".os-table td").all_text_contents())
+    assert len(means) and {f"{mean:.3f}" for mean in means} <= cells
+    assert not tab.problems

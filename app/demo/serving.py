@@ -8,7 +8,7 @@ import webbrowser
 from ..connection import Connection
 from ..output import say
 from ..server.running import serve
-from .loading import STUDY_FILES
+from .loading import STUDY, STUDY_FILES
 
 _EXPERIMENTS = {
     "experiment-1": "hidden feedback or none",
@@ -22,7 +22,7 @@ def serve_demo(directory: str, host: str, port: int | None, browser: bool | None
 
     def ready(link: str) -> None:
         _invite(directory, link.partition("/?")[0])
-        say(f"In another terminal, try: ostensive compare satisfaction --data {shlex.quote(directory)}")
+        say(f"In another terminal, try: ostensive compare satisfaction --study {STUDY} --data {shlex.quote(directory)}")
         if _at_a_desktop() if browser is None else browser:
             webbrowser.open(link)
 

@@ -18,7 +18,7 @@ from .searching import query_words
 def screen_of(store: Store, participant: Participant) -> dict[str, Any]:
     design = participant.study.design
     stage, place, assignment, replay, questions = standing_of(store, participant)
-    screen = {"stage": stage, "title": design.title, "place": place, "tasks": len(design.task)}
+    screen: dict[str, Any] = {"stage": stage, "title": design.title, "place": place, "tasks": len(design.task)}
     if stage in ("consent", "ready"):
         consent = {"consent": design.consent} if stage == "consent" else {}
         return screen | consent | {"minutes": minutes_for(participant.study, place)}
@@ -26,7 +26,7 @@ def screen_of(store: Store, participant: Participant) -> dict[str, Any]:
         return screen
     screen["session_id"] = assignment.session_id
     if stage == "questions":
-        return screen | {"questions": [each.model_dump(exclude={"only_after_terms"}) for each in questions]}
+        return screen | {"questions": [each.model_dump(exclude={"only_with_terms"}) for each in questions]}
     condition = assignment.condition
     # Only what has a control on the screen is named, so hidden feedback and none look alike.
     offers = {

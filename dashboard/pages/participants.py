@@ -25,7 +25,8 @@ def participants(workspace: Workspace) -> None:
     rows = cast(StudyOperations, workspace).participants()
     if rows.is_empty():
         notices(["No study has participants yet. Open one with `ostensive study open FILE`."], "empty")
-    for own in rows.partition_by("study", maintain_order=True):
+    # Studies under way come first.
+    for own in sorted(rows.partition_by("study"), key=lambda own: own["last_event"].is_null().all()):
         finished, waiting = ((own["status"] == status).sum() for status in ("finished", "not started"))
         show(
             Exhibit(

@@ -63,7 +63,7 @@ def begun_in(store: Store, study: Study) -> dict[str, Begun]:
         if name not in store.events.studies:
             return {}
         writers = {each.session_id(place): each.writer for each in study.participants() for place in each.places}
-        events = session_events(store, name, pl.Series(writers.keys(), dtype=pl.String), ["attributes", "log_writer"])
+        events = session_events(store, name, pl.Series(list(writers), dtype=pl.String), ["attributes", "log_writer"])
         starts = events.filter(pl.col("type") == "session_started")["session_id", "log_writer", "attributes"]
         found = {session: json.loads(text) for session, writer, text in starts.rows() if writer == writers[session]}
         return {session: Begun(each["slot"], each["server_time"]) for session, each in found.items()}

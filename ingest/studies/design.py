@@ -68,12 +68,12 @@ class Rating(_Table):
     low: Prose = "Not at all"
     high: Prose = "Extremely"
     points: Annotated[int, Field(ge=2, le=11)] = 5
-    only_after_terms: bool = False
+    only_with_terms: bool = False
 
 
 _USUAL_QUESTIONS = [
     Rating(item="satisfaction", text="How satisfied are you with this search?"),
-    Rating(item="term_usefulness", text="How useful were the words that the system gave you?", only_after_terms=True),
+    Rating(item="term_usefulness", text="How useful were the words that the system gave you?", only_with_terms=True),
 ]
 
 
@@ -115,7 +115,7 @@ class Design(_Table):
             "practice": self.practice is None,
             "task": [task.id for task in self.task],
             "condition": [condition.model_dump() for condition in self.condition],
-            "question": [(each.item, each.points, each.only_after_terms) for each in self.question],
+            "question": [(each.item, each.points, each.only_with_terms) for each in self.question],
         }
 
 

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 import polars as pl
 
 from ...engine.custody.tombstones import tombstones_of
-from ...engine.replay.codes import ENDED, RATING, SUGGESTED
+from ...engine.replay.codes import ENDED, RATING
 from ...engine.replay.finding import find_session
 from ...engine.replay.replay import Replay
 from ...engine.store import Store
@@ -48,11 +48,11 @@ def standing_of(store: Store, participant: Participant) -> Standing:
 
 
 def _unanswered(assignment: Assignment, replay: Replay) -> tuple[Rating, ...]:
-    events = replay.events
-    answered = set(events["item"].filter(replay.kinds == RATING))
-    saw_terms = SUGGESTED in replay.kinds or ((events["source"] == "system") & events["hidden"].ne_missing(True)).any()
+    answered = set(replay.events["item"].filter(replay.kinds == RATING))
+    # By mode and not by whether terms were added, or a ranker that adds few would be rated only when it adds some.
+    shows_terms = assignment.condition.mode in ("explicit", "interactive")
     asked = assignment.participant.study.design.question if assignment.place else []
-    return tuple(each for each in asked if each.item not in answered and (saw_terms or not each.only_after_terms))
+    return tuple(each for each in asked if each.item not in answered and (shows_terms or not each.only_with_terms))
 
 
 def progress_rows(store: Store, studies: list[Study]) -> pl.DataFrame:

@@ -51,6 +51,7 @@ def do_task(experiment, searcher):
         counts.update(new_searches=1, user_terms_removed=1)
     assert "f4" not in page.content() + page.evaluate("location.pathname + location.search")
     searcher.finish()
+    assert len(searcher.tally.ratings) == (0 if "puppy" in scenario else 1 if experiment == 1 else 2)
 
 
 def predicted(measure, tallies):
@@ -88,7 +89,11 @@ def cells_of(report, number):
 def test_the_report_has_what_the_participants_tallied(browser, server, researcher, cli, tmp_path, experiment, tables):
     study, chance, tallies = f"experiment-{experiment}", random.Random(experiment), {}
     two_tasks = "[[task]]".join(STUDY_FILES[experiment - 1].read_text().split("[[task]]")[:3])
-    links = researcher.open_study(two_tasks + PRACTICE * (experiment == 1), participants=3)
+    # A collection of its own, since documents are added to it.
+    researcher.index(DATA / "articles.jsonl", collection=study)
+    links = researcher.open_study(
+        two_tasks.replace('"everyday"', f'"{study}"') + PRACTICE * (experiment == 1), participants=3
+    )
     for user, link in links["user_id", "link"].rows():
         with visit(browser, server.url + link) as page:
             for place in ["practice"] * (experiment == 1) + [1, 2]:
@@ -140,7 +145,5 @@ def check_lists_are_reproduced(researcher, study, sessions, tallies):
     assert replayed(True) == replayed(False) == shown
     # These make the best terms common, which changes every ranking that is not tied to its basis.
     text = " ".join(term for terms in shown for term in terms[:3])
-    researcher.append(
-        {"type": "document", "collection": "everyday", "doc_id": f"new{n}", "text": text} for n in range(40)
-    )
+    researcher.append({"type": "document", "collection": study, "doc_id": f"new{n}", "text": text} for n in range(40))
     assert replayed(True) == shown != replayed(False)

@@ -81,8 +81,8 @@ def test_by_keyboard_alone_on_accessible_screens(browser, server, researcher, mo
         check(page, "between")
         for selector in ("#proceed", "#finish", "#leave"):
             press(page, selector)
-        assert page.locator("legend").count() == 1
-        press(page, "[name=question-0]", "Space")
+        for question in range(2):
+            press(page, f"[name=question-{question}]", "Space")
         press(page, "#answers button")
         check(page, "finished")
     events = researcher.events("p001-1", study=f"keys-{mode}")

@@ -10,6 +10,7 @@ import polars_hash
 from ...schemas.columns import columns
 from ...schemas.values import object_text
 from ..errors import OstensiveError
+from ..intake.confinement import KEY_PREFIX
 from ..intake.rows import DTYPES
 from ..keys import SEPARATOR
 from ..replay.finding import check_study
@@ -76,6 +77,10 @@ def pseudonymised(store: Store, records: pl.DataFrame) -> pl.DataFrame:
         return records.select("study", name).join(table, ["study", name], "left", maintain_order="left")["pseudonym"]
 
     replaced = records.with_columns(pseudonyms(name).alias(name) for name in _PERSONAL if name in records.columns)
+    if "log_writer" in records.columns:  # A participant's credential is named after them.
+        writer = pl.col("log_writer")
+        renamed = pl.when(writer.str.starts_with(KEY_PREFIX)).then(KEY_PREFIX + pseudonyms("log_writer"))
+        replaced = replaced.with_columns(log_writer=renamed.otherwise(writer))
     for name in ("user_id", "client_id", "session_id"):
         if {name, "attributes"} <= set(records.columns):
             attributes = replaced["attributes"]

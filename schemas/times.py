@@ -14,6 +14,7 @@ DAY_AND_MONTH = r"([0-9]{1,2})[./-] ?([0-9]{1,2})[./-] ?([0-9]{4}|[0-9]{2})"
 
 _NUMBER = re.compile(r"-?[0-9]{1,20}([.,][0-9]+)?")
 _COMPACT = re.compile(r"(19|20)[0-9]{12}")
+_COMPACT_DATE = re.compile(r"(19|20)[0-9]{2}(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])")
 _MONTHS = "JANUARY FEBRUARY MARCH APRIL MAY JUNE JULY AUGUST SEPTEMBER OCTOBER NOVEMBER DECEMBER".split()  # noqa: SIM905
 _YEAR, _DAY, _NAME = r"(?P<year>[0-9]{4})", r"(?P<day>[0-9]{1,2})(?:ST|ND|RD|TH|\.)?", r"(?P<month>[A-Z]{3,9})\.?"
 _CLOCK = (
@@ -58,6 +59,8 @@ def _read(value: object) -> datetime:
         return _from_epoch(value)
     if isinstance(value, str):
         text = value.strip().upper()
+        if _COMPACT_DATE.fullmatch(text):  # ISO 8601's basic form. As seconds, it would be in August 1970.
+            return _from_iso(text)
         if number := _NUMBER.fullmatch(text):
             if _COMPACT.fullmatch(text):  # As milliseconds, it would be centuries away.
                 return _from_iso(f"{text[:8]}T{text[8:]}")

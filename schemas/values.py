@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 import unicodedata
 from datetime import UTC, datetime
 from enum import Enum
@@ -22,6 +23,9 @@ MAX_INTEGER = 2**53
 MAX_NUMBER = 1e15
 WHITE_SPACE = " \t\r\n\xa0\u3000"
 
+_QUOTED = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
+_QUOTED_ITEMS = re.compile(rf"\s*+\[(?:\s*+{_QUOTED}\s*+,?)++\s*+\]\s*")
+
 
 class Kind(Enum):
     TEXT = "text"
@@ -41,7 +45,7 @@ def _text(value: object) -> object:
     return str(value) if type(value) is int else value
 
 
-def _id(value: object) -> object:
+def as_id(value: object) -> object:
     # Spaces around an id, or an accent stored apart from its letter, must not make a second session or group.
     text = _text(value)
     return unicodedata.normalize("NFC", text).strip(WHITE_SPACE) if isinstance(text, str) else text
@@ -62,8 +66,13 @@ def _cell(text: str) -> object:
     try:
         return from_json(text, allow_inf_nan=False)
     except ValueError:
+        if len(text) > MAX_ATTRIBUTES:
+            return None
+        # NumPy puts no commas between items, and Python would join `'d1' 'd2'` into one.
+        if _QUOTED_ITEMS.fullmatch(text):
+            text = f"[{','.join(re.findall(_QUOTED, text))}]"
         try:
-            return ast.literal_eval(text.strip()) if len(text) <= MAX_ATTRIBUTES else None
+            return ast.literal_eval(text.strip())
         except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             return None
 
@@ -113,7 +122,7 @@ def fold_choice(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
-Id = Annotated[str, Field(min_length=1, max_length=MAX_ID), BeforeValidator(_id), Kind.TEXT]
+Id = Annotated[str, Field(min_length=1, max_length=MAX_ID), BeforeValidator(as_id), Kind.TEXT]
 QueryText = Annotated[str, Field(max_length=MAX_QUERY), BeforeValidator(_text), Kind.TEXT]
 Text = Annotated[str, Field(max_length=MAX_TEXT), BeforeValidator(_text), Kind.TEXT]
 Count = Annotated[int, Field(ge=0, le=MAX_INTEGER), BeforeValidator(_not_a_flag), Kind.INTEGER]

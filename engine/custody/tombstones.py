@@ -107,11 +107,11 @@ def tombstones_of(store: Store) -> Tombstones:
     return store.kept("tombstones", lambda: stored_tombstones(store))
 
 
-def keep(store: Store, tombstones: list[Tombstone]) -> int:
-    """Store those that are new, and count them. The caller holds `store.writing`."""
+def keep(store: Store, tombstones: list[Tombstone]) -> list[Tombstone]:
+    """Store those that are new, and return them. The caller holds `store.writing`."""
     known = tombstones_of(store)
     new = list(filter(known.lacks, dict.fromkeys(tombstones)))
     if new:
         erasing.add_tombstones(store, as_frame(new))
         known.add(new)
-    return len(new)
+    return new

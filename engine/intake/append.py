@@ -6,6 +6,7 @@ from datetime import UTC, tzinfo
 
 import polars as pl
 
+from ...schemas.values import as_id
 from ..keys import stream_key
 from ..notes import note
 from ..parallel import ahead
@@ -79,6 +80,8 @@ def append(
     store: Store, batches: Iterable[Batch], study: str | None = None, writer: str = "import", zone: tzinfo = UTC
 ) -> Summary:
     """Each batch is committed as it is reached, so an interrupted run is completed by running it again."""
+    # Spelled as a record's own would be, or an export would come back as another study, past its tombstones.
+    study = study and str(as_id(study))
     default_study = study or DEFAULT_STUDY
     summary, repeats, pending = Summary(), Repeats(), PendingDocuments()
     studies: set[str] = set()
@@ -94,8 +97,8 @@ def append(
                 if prepared.events is not None:
                     sifted = sift(store, repeats.number(prepared.events))
                     new, rejections = sifted.new, rejections + conflicts_of(sifted.conflicts, prepared.origin)
-                    kept = sifted.tombstones
-                    summary.count(accepted=new.height + kept, duplicates=sifted.duplicates.height - kept)
+                    kept = sifted.tombstones.height
+                    summary.count(accepted=new.height + kept, duplicates=sifted.duplicates.height)
                     erased, tombstones = erased + sifted.erased, tombstones + kept
                     studies.update(prepared.events["study"].unique() if study else ())
                 rejected = rejection_rows(rejections, default_study, writer) if rejections else None

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from ..custody.tombstones import SCHEMA, keep, tombstones_of
+from ..custody.tombstones import Tombstone, keep, tombstones_of
 from ..store import Store
 from .identity import content_hash
 
@@ -17,31 +17,33 @@ class Sifted:
     duplicates: pl.DataFrame
     conflicts: pl.DataFrame
     """Events whose id was already used for other content."""
+    tombstones: pl.DataFrame
+    """The new tombstones, which are stored by now."""
     erased: int = 0
     """How many of the duplicates were erased, and so are not stored again."""
-    tombstones: int = 0
-    """How many of the duplicates are in fact new tombstones, which are stored by now."""
 
 
-def sift(store: Store, events: pl.DataFrame, remember: bool = True) -> Sifted:
+def sift(store: Store, events: pl.DataFrame) -> Sifted:
     """Compare events with the log, its tombstones and each other. The caller holds `store.writing`.
 
-    Tombstones among them are stored here, ahead of any event that they cover, unless `remember` is false.
+    Tombstones among them are stored here, ahead of any event that they cover.
     """
     is_tombstone = events["type"] == "tombstone"
-    known, kept = tombstones_of(store), 0
+    known, is_new = tombstones_of(store), pl.repeat(False, events.height, eager=True)
     if arriving := is_tombstone.any():
-        rows = [(*map(row.get, SCHEMA),) for row in events.filter(is_tombstone).iter_rows(named=True)]
-        kept = keep(store, rows) if remember else 0  # pyright: ignore[reportArgumentType]
+        rows = events.filter(is_tombstone).iter_rows(named=True)
+        sent: list[Tombstone] = [(row["study"], row["name"], row.get("timestamp")) for row in rows]
+        places = dict(zip(reversed(sent), is_tombstone.arg_true().reverse(), strict=True))
+        is_new.scatter([places[each] for each in keep(store, sent)], True)
     if not arriving and not known:
         return _against_log(store, events)
     erased, further = known.cover(events)
-    if remember:
-        keep(store, further)
+    keep(store, further)
     aside = erased | is_tombstone
     sifted = _against_log(store, events.filter(~aside))
-    duplicates = pl.concat([sifted.duplicates, events.filter(aside)])
-    return replace(sifted, duplicates=duplicates, erased=int((erased & ~is_tombstone).sum()), tombstones=kept)
+    duplicates = pl.concat([sifted.duplicates, events.filter(aside & ~is_new)])
+    count = int((erased & ~is_tombstone).sum())
+    return replace(sifted, duplicates=duplicates, tombstones=events.filter(is_new), erased=count)
 
 
 def _against_log(store: Store, events: pl.DataFrame) -> Sifted:
@@ -49,7 +51,7 @@ def _against_log(store: Store, events: pl.DataFrame) -> Sifted:
     stored = store.events.with_ids(streams, lows)
     keys = pl.Series(streams ^ lows)
     if stored is None and keys.n_unique() == len(keys):
-        return Sifted(events, events.clear(), events.clear())
+        return Sifted(events, events.clear(), events.clear(), events.clear())
     suspect = keys.is_duplicated()
     earlier = []
     if stored is not None:
@@ -65,4 +67,5 @@ def _against_log(store: Store, events: pl.DataFrame) -> Sifted:
         new=events.filter(~numbered["row"].is_in(repeats["row"].implode())),
         duplicates=events[repeats["row"].filter(same)],
         conflicts=events[repeats["row"].filter(~same)],
+        tombstones=events.clear(),
     )

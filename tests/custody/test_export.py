@@ -180,3 +180,21 @@ def test_rejected_records_are_exported_mended_and_sent_again(cli, tmp_path):
     with connect(tmp_path / "data") as workspace:
         assert workspace.sessions().select("study", "judgements").rows() == [("pilot", 3)]
         assert workspace.rejected().is_empty()
+
+
+def test_pseudonyms_cover_a_participants_credential(workspace, tmp_path):
+    event = {"type": "session_started", "timestamp": 1_700_000_000}
+    own = {"session_id": "p001-1", "user_id": "p001", "log_writer": "key:participant:p001"}
+    lines = [json.dumps(event | own), json.dumps(event | {"session_id": "other"})]
+    (tmp_path / "in.jsonl").write_text("\n".join(lines))
+    workspace.import_files(tmp_path / "in.jsonl")
+    workspace.export(to=tmp_path / "out.jsonl", pseudonymise=True)
+    assert "p001" not in (tmp_path / "out.jsonl").read_text()
+    first, second = pl.read_ndjson(tmp_path / "out.jsonl")["log_writer"]
+    assert first.startswith("key:") and second == "import"
+
+
+def test_a_study_named_after_a_file_keeps_its_name_through_an_export(workspace, tmp_path):
+    workspace.append([{"type": "session_started", "session_id": "s", "timestamp": 1}], study="e\u0301tude ")
+    workspace.export(to=tmp_path / "out.jsonl")
+    assert workspace.import_files(tmp_path / "out.jsonl") == {"accepted": 0, "duplicates": 1, "rejected": 0}

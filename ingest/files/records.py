@@ -117,8 +117,7 @@ def _tidied(rows: Rows, spellings: Spellings) -> pl.DataFrame:
             (where(~cells.is_in(everywhere if columns()[name] is Kind.TEXT else marks), cells).alias(cells.name), name)
             for cells, name in known
         ]
-    for cells, name in known:
-        spellings.check_id(name, cells, rows.lines)
+    known = [(spellings.ids(name, cells, rows.lines), name) for cells, name in known]
     numbers = [cells for cells, name in known if columns()[name] in (Kind.NUMBER, Kind.INTEGER)]
     real = all(name != "log_clock" for _, name in known)
     times = [spellings.times(cells, rows.lines) for cells, name in known if name == "timestamp" and real]

@@ -13,6 +13,8 @@ from .reading.sources import Source
 
 RECORDS_AT_ONCE = 20_000
 _EVENTS_IN_A_STEP, _EVENTS_IN_A_CLICK = 10_000, 4
+_PARTS = ("topic", "interaction", "currentquery", "satisfaction")
+_DAY = 86_400
 _ID_TAGS = ("clueweb12id", "clueweb09id", "id", "docno", "docid", "url")
 
 
@@ -26,6 +28,7 @@ def read(source: Source) -> Iterator[Batch]:
     documents: dict[str, int | None] = {}
     try:
         for element in elements(source, "session"):
+            source.left_out.update(f"<{each.tag}> in a session" for each in element if each.tag not in _PARTS)
             for line, item in _Session(element, documents).records:
                 lines.append(line)
                 items.append(item)
@@ -33,7 +36,8 @@ def read(source: Source) -> Iterator[Batch]:
                 yield Records(items, source.name, lines)
                 items, lines = [], []
     except Exception:
-        yield Records(items, source.name, lines)
+        if items:
+            yield Records(items, source.name, lines)
         raise
     for doc_id, line in documents.items():
         if line is not None:  # It was shown, but never with any text.
@@ -114,10 +118,17 @@ class _Session:
         raw = etree.tostring(element, encoding="unicode", with_tail=False)
         self.records.append((element.sourceline or 0, Unreadable(raw, reason, field)))
 
+    def _time(self, text: str) -> float | None:
+        """A time of day starts again at midnight."""
+        seconds = _seconds(text)
+        if seconds is not None and text.count(":") == 2 and seconds < self._end - _DAY / 2:
+            return seconds + _DAY
+        return seconds
+
     def _start(self, element: Element) -> bool:
         """Move to the element's time. One that has none follows what came before."""
         given = element.get("starttime", "").strip()
-        seconds = _seconds(given)
+        seconds = self._time(given)
         if seconds is None and given not in ("", "NA"):
             self._reject(element, "starttime", f"{given[:60]!r} should be a number of seconds")
             return False
@@ -172,7 +183,7 @@ class _Session:
             return
         about = {"doc_id": doc_id, "query_id": self._query_id}
         self._add(click, "click", rank=rank, **about)
-        end = _seconds(click.get("endtime"))
+        end = self._time(click.get("endtime", ""))
         if end is not None and end >= self._now:
             self._add(click, "view", dwell_ms=round((end - self._now) * 1000, 3), **about)
             self._now = end

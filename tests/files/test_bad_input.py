@@ -8,6 +8,8 @@ import random
 import zipfile
 
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet
 import pytest
 from ostensive.engine import OstensiveError
 from ostensive.ingest.files.reading import lines
@@ -63,6 +65,31 @@ def workbook(cells):
         for row, column, text in cells:
             sheet.write(row, column, text)
     return file.getvalue()
+
+
+def repeated_parquet(**column):
+    file = io.BytesIO()
+    [(name, cells)] = column.items()
+    pyarrow.parquet.write_table(pa.table({"type": ["query"] * len(cells), name: cells}), file, store_schema=False)
+    return file.getvalue()
+
+
+def repeats(count):
+    return pa.DictionaryArray.from_arrays([0] * count, ["x" * 1_000_000])
+
+
+def ods(*rows):
+    """Each row is its number of repeats, and then each cell's text and repeats."""
+    body = ""
+    for height, *cells in rows:
+        body += f'<table:table-row table:number-rows-repeated="{height}">'
+        for text, width in cells:
+            value = f' office:value-type="string"><text:p>{text}</text:p></table:table-cell>' if text else "/>"
+            body += f'<table:table-cell table:number-columns-repeated="{width}"{value}'
+        body += "</table:table-row>"
+    sheet = f'<office:spreadsheet><table:table table:name="a">{body}</table:table></office:spreadsheet>'
+    members = {"mimetype": "application/vnd.oasis.opendocument.spreadsheet", "META-INF/manifest.xml": "<m/>"}
+    return zipped(**members, **{"content.xml": f"<office:body>{sheet}</office:body>"})
 
 
 def small_workbook():
@@ -124,6 +151,11 @@ TOO_MUCH = {
     "bomb.gz": (lambda: gzip.compress(b"\n" * 20_000_000, 6), "more than 150 times its size"),
     "within.zip": (lambda: zipped(a=zipped(b=CSV)), "an archive inside another"),
     "corner.xlsx": (lambda: workbook([(0, 0, "type"), (1_000_000, 16_000, "far")]), "spans more than the limit"),
+    "shared.xlsx": (lambda: workbook((row, 0, "x" * 30_000) for row in range(20_000)), "limit of 500 MB"),
+    "corner.ods": (lambda: ods((1_000_000, ("a", 1_000))), "spans more than the limit"),
+    "repeats.ods": (lambda: ods((1_000, ("a" * 100_000, 100))), "limit of 500 MB"),
+    "repeats.parquet": (lambda: repeated_parquet(other=repeats(100_000)), "2,000 times its size"),
+    "list.parquet": (lambda: repeated_parquet(results=pa.ListArray.from_arrays([0, 9_000], repeats(9_000))), "2,000"),
     "wide.csv": (lambda: "a," * 100_000 + "\n", "limit of 5,000 columns"),
 }
 
@@ -145,3 +177,16 @@ def test_a_giant_line_is_refused_at_its_number(tmp_path, monkeypatch):
 def test_a_deeply_nested_line_is_rejected_alone(tmp_path):
     outcome = read(saved(tmp_path / "a.jsonl", '{"attributes":' + "[" * 100_000 + "\n" + JSONL))
     assert (len(outcome.records), [line for line, _, _ in outcome.rejected]) == (4, [1])
+
+
+def test_the_empty_cells_that_pad_an_ods_sheet_do_not_count(tmp_path):
+    rows = [(1, *((text, 1) for text in line.split(",")), ("", 16_000)) for line in CSV.splitlines()[:3:2]]
+    assert read(saved(tmp_path / "a.ods", ods(*rows, (1_000_000, ("", 16_000))))).values("doc_id") == ["d1"]
+
+
+def test_one_long_text_in_packed_parquet_is_no_bomb(tmp_path):
+    file = io.BytesIO()
+    texts = ["x" * 1_000_000] + ["short"] * 999
+    pl.DataFrame({"type": "document", "doc_id": range(1_000), "text": texts}).write_parquet(file, use_pyarrow=True)
+    outcome = read(saved(tmp_path / "a.zip", zipped(a=file.getvalue())))
+    assert (outcome.values("text"), outcome.lines) == (texts, list(range(1, 1_001)))

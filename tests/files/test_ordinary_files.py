@@ -185,3 +185,33 @@ def test_a_json_array_is_read_in_pieces_with_its_lines(tmp_path, monkeypatch, si
     assert read(tmp_path / "a.json") == whole
     assert whole.lines == [number for number, line in enumerate(text.split("\n"), 1) if line == " {"]
     assert [line for line, _, _ in whole.rejected] == [text.count("\n")]
+
+
+@pytest.mark.parametrize("cell", ["['d1' 'd2']", "['d1'\n 'd2']", "['d1', 'd2']"])
+def test_lists_as_numpy_and_pandas_write_them(tmp_path, cell):
+    text = written([ROWS[0], [*ROWS[1][:-1], cell]])
+    assert read(saved(tmp_path / "a.csv", text)).values("results") == [["d1", "d2"]]
+
+
+@pytest.mark.parametrize(
+    ("cells", "ids"), [(["12.0", "13.0"], ["12", "13"]), (["12.0", "12.1"], None), (["12.0", "12"], None)]
+)
+def test_whole_ids_as_pandas_writes_them_in_a_column_with_gaps(tmp_path, cells, ids):
+    text = "type,session_id,timestamp,doc_id\nsession_started,s,1700000000,\n"
+    path = saved(tmp_path / "a.csv", text + "".join(f"click,s,1700000001,{cell}\n" for cell in cells))
+    mapping = '[[event]]\nwhen = { type = "click" }\ntype = "click"\nsession_id = "session_id"\ndoc_id = "doc_id"'
+    assert read(path).values("doc_id") == [None, *(ids or cells)]
+    assert read(path, saved(tmp_path / "m.toml", mapping)).values("doc_id") == (ids or cells)
+
+
+def test_stray_quotes_in_tsv_swallow_no_rows(tmp_path):
+    queries = ['"red shoes', "boots", 'tv 40"', '"two\nlines"', "last"]
+    text = "type\ttext\tsession_id\ttimestamp\n" + "".join(f"query\t{query}\ts\t1700000000\n" for query in queries)
+    outcome = read(saved(tmp_path / "a.tsv", text))
+    assert outcome.values("text") == ['"red shoes', "boots", 'tv 40"', "two\nlines", "last"]
+    assert outcome.lines == [2, 3, 4, 5, 7]
+
+
+def test_a_basic_iso_date_in_json_is_not_seconds(tmp_path):
+    path = saved(tmp_path / "a.jsonl", json.dumps(RECORDS[0] | {"timestamp": "20260301"}))
+    assert read(path).values("timestamp") == [datetime(2026, 3, 1)]

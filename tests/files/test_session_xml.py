@@ -77,3 +77,19 @@ def test_two_logs_that_number_their_sessions_alike_are_not_merged_silently(tmp_p
     saved(tmp_path / "logs" / "a.xml", XML), saved(tmp_path / "logs" / "b.xml", XML.replace('userid="7"', 'userid="8"'))
     assert workspace.import_files(tmp_path / "logs").rejected == 11
     assert workspace.sessions().select("study", "user_id", "queries").rows() == [("logs", "7", 1)]
+
+
+def test_times_of_day_run_on_past_midnight(tmp_path):
+    text = """<sessiontrack2011><session num="1" starttime="23:59:40"><interaction starttime="23:59:50"><query>a</query>
+        <clicked><click starttime="23:59:55" endtime="00:00:10"><docno>d</docno></click></clicked></interaction>
+        <currentquery starttime="00:00:20"><query>b</query></currentquery></session></sessiontrack2011>"""
+    outcome = read(saved(tmp_path / "a.xml", text))
+    times = outcome.values("timestamp")
+    assert [(time - times[0]).total_seconds() for time in times] == [0, 10, 15, 15, 40]
+    assert outcome.records[3]["dwell_ms"] == 15_000
+
+
+def test_unknown_parts_of_a_session_are_counted(tmp_path):
+    outcome = read(saved(tmp_path / "a.xml", '<log><session num="1"><query>a</query><hit/></session></log>'))
+    assert outcome.left_out == 2
+    assert "1: <query> in a session" in outcome.notes[0]

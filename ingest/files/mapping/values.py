@@ -42,7 +42,7 @@ class Values:
         self.sessions: Callable[[], pl.Series | None] = lambda: None
         """Each row's session, within which values are carried."""
         self._spellings, self._zone = spellings, zone
-        self._known: dict[tuple[str, Kind, bool], Column] = {}
+        self._known: dict[tuple[str, Kind, bool, bool], Column] = {}
         self._trimmed: dict[str, pl.Series] = {}
         self._labels: dict[str, tuple[list[str], Array]] = {}
 
@@ -82,10 +82,10 @@ class Values:
     def column(self, value: Value, field: str) -> Column:
         """`field` is a record's field, or else anything that holds text."""
         kind, names_session = columns().get(field, Kind.TEXT), field in SESSION_FIELDS
-        key = (repr(value), kind, names_session and value.carry)
+        key = (repr(value), kind, names_session and value.carry, field.endswith("_id"))
         if key not in self._known:
-            self._known[key] = self._worked_out(value, kind, names_session)
-            self._spellings.check_id(field, self._known[key].values, self.rows.lines)
+            column = self._worked_out(value, kind, names_session)
+            self._known[key] = column._replace(values=self._spellings.ids(field, column.values, self.rows.lines))
         return self._known[key]
 
     def _worked_out(self, value: Value, kind: Kind, names_session: bool) -> Column:

@@ -28,6 +28,7 @@ from .rows import (
     without_totals,
 )
 from .sources import Source
+from .spellings import where
 
 DELIMITERS = ",\t;|"
 _OPENED = r'"[^"]*(?:""[^"]*)*'
@@ -127,6 +128,8 @@ def _split(
             return iter([(frame, np.arange(line, line + frame.height), [])]), b""
     rows, unfinished = grammar.rows(decoded(source, data, line), final)
     rest = unfinished.encode()
+    if grammar.delimiter == "\t" and len(names) > 1:
+        rows = _unjoined(rows, len(names))
     heights = rows.str.count_matches("\n", literal=True).to_numpy().astype(np.int64)
     lines = line + np.cumsum(heights) - heights
     if len(rows) and rows.str.contains(grammar.well_formed).all():
@@ -136,6 +139,19 @@ def _split(
     step = MAX_CELLS // len(names)
     starts = range(0, len(rows), step)
     return (_one_by_one(grammar, rows[at : at + step].to_list(), lines[at : at + step], names) for at in starts), rest
+
+
+def _unjoined(rows: pl.Series, width: int) -> pl.Series:
+    """Most TSV is written with no quoting, so two queries with a stray quote each would swallow the rows between.
+
+    Lines that each have all their tabs are rows, and not the lines of one cell.
+    """
+    if not (rows.str.count_matches("\t", literal=True) >= 2 * (width - 1)).any():
+        return rows
+    lines = rows.str.extract_all(r"[^\n]*\n")
+    whole = pl.element().str.count_matches("\t", literal=True) == width - 1
+    joined = lines.list.eval(whole | pl.element().is_in(["\n", "\r\n"])).list.all()
+    return where(joined, lines, rows.reshape((-1, 1)).arr.to_list()).explode()
 
 
 def _by_polars(data: bytes, delimiter: str, names: list[str], height: int, quoted: bool) -> pl.DataFrame | None:

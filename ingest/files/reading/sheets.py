@@ -16,6 +16,8 @@ from .sources import Source, UnknownLayout
 
 ROWS_AT_ONCE = 100_000
 MAX_SHEET_CELLS = 30_000_000
+MAX_SHEET_BYTES = 500_000_000
+"""A workbook holds a repeated text once, and reading it writes each one out."""
 
 
 def read_sheet(source: Source, expected: Expected | None, columns: list[str] | None = None) -> Iterator[Rows]:
@@ -57,13 +59,50 @@ def _check_extent(source: Source, archive: zipfile.ZipFile) -> None:
     names = archive.namelist()
     if "content.xml" not in names and not any(name.lower().startswith("xl/") for name in names):
         raise UnknownLayout(f"{source.name}: is an archive inside another, or not a spreadsheet. Unpack it first.")
-    for name in filter(re.compile(r"(?i)xl/worksheets/[^/]+\.xml").fullmatch, names):
-        with unpacking(source.name):
-            text = pl.Series([archive.read(name).decode(errors="replace")])
+
+    def texts(pattern: str) -> Iterator[pl.Series]:
+        for name in filter(re.compile(pattern).fullmatch, names):
+            with unpacking(source.name):
+                yield pl.Series([archive.read(name).decode(errors="replace")])
+
+    for text in texts(r"(?i)content\.xml"):
+        _check_size(source, *_open_document_size(text))
+    shared = next(texts(r"(?i)xl/sharedStrings\.xml"), pl.Series([""]))
+    lengths = shared.str.extract_all(r"(?s)<(?:\w+:)?si(?:\s*/>|[\s>].*?</(?:\w+:)?si>)").explode().str.len_bytes()
+    for text in texts(r"(?i)xl/worksheets/[^/]+\.xml"):
+        uses = text.str.extract_all(r"""\st=["']s["'][^<>]*>\s*<(?:\w+:)?v>[0-9]{1,9}""").explode()
+        used = uses.str.extract(r"([0-9]+)$").cast(pl.Int64)
+        size = int(lengths.gather(used.filter(used < len(lengths))).cast(pl.Int64).sum())
         filled = text.str.extract_all(r"""\sr=["'][A-Z]{1,3}[0-9]{1,9}["'](?:[^<>]*[^<>/])?>""").explode().drop_nulls()
         letters, rows = filled.str.extract_groups(r"([A-Z]+)([0-9]+)").struct.unnest().get_columns()
         width = max(
             (sum((ord(c) - 64) * 26**at for at, c in enumerate(each[::-1])) for each in letters.unique()), default=0
         )
-        if width * max(rows.cast(pl.Int64).top_k(1), default=0) > MAX_SHEET_CELLS:
-            raise source.error(f"a sheet spans more than the limit of {MAX_SHEET_CELLS:,} cells. Save it as CSV.")
+        _check_size(source, width * max(rows.cast(pl.Int64).top_k(1), default=0), size)
+
+
+def _open_document_size(text: pl.Series) -> tuple[int, int]:
+    """The cells that the largest sheet spans, and the bytes in all filled cells, with their repeats written out."""
+    tags = text.str.extract_all(r"(?s)<table:(?:table|table-row|(?:covered-)?table-cell)[\s/>](?:[^<]|<[^t]|<te)*")
+    cells = size = width = height = row = column = rows = 0
+    parts = tags.explode().drop_nulls()
+    repeats = parts.str.extract(r"""^[^>]*number-(?:rows|columns)-repeated\s*=\s*["']([0-9]{1,18})""").cast(pl.Int64)
+    kinds, filled = parts.str.extract(r"^<table:([a-z-]+)"), parts.str.contains(r"^[^>]*office:[a-z-]*value")
+    for kind, count, is_filled, length in zip(kinds, repeats.fill_null(1), filled, parts.str.len_bytes(), strict=True):
+        if kind == "table":
+            width = height = row = 0
+        elif kind == "table-row":
+            row, rows, column = row + count, count, 0
+        else:
+            column += count
+            if is_filled:
+                width, height, size = max(width, column), row, size + length * count * rows
+                cells = max(cells, width * height)
+    return cells, size
+
+
+def _check_size(source: Source, cells: int, size: int) -> None:
+    if cells > MAX_SHEET_CELLS:
+        raise source.error(f"a sheet spans more than the limit of {MAX_SHEET_CELLS:,} cells. Save it as CSV.")
+    if size > MAX_SHEET_BYTES:
+        raise source.error(f"its cells hold more than the limit of {MAX_SHEET_BYTES // 1_000_000} MB. Save it as CSV.")

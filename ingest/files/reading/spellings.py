@@ -17,6 +17,7 @@ _SPELLED = {
     "point": rf"^[-+]?(?:[0-9]*|[1-9][0-9]{{0,2}}(?:(?:,|{_SPACE})[0-9]{{3}})+)(?:\.[0-9]+(?:[eE][-+]?[0-9]+)?)?$",
 }
 _DATE = rf"^\s*{DAY_AND_MONTH}((?:[ ,T].*)?)$"
+_FLOATED = r"^(0|[1-9][0-9]*)\.0$"
 _SERIAL = r"^(?:3[5-9]|[45][0-9])[0-9]{3}(?:[.,][0-9]+)?$"
 _COMPACT = r"^((?:19|20)[0-9]{2})(0[1-9]|1[0-2])(0[1-9]|[12][0-9]|3[01])((?:[01][0-9]|2[0-3])[0-5][0-9])?$"
 
@@ -37,6 +38,7 @@ class Spellings:
         self._source = source
         self._dates, self._told = source.settings.dates, False
         self._decimals = {source.settings.decimal} if source.settings.decimal else set()
+        self._floated: dict[str, bool] = {}
 
     def numbers(self, columns: list[pl.Series], lines: Array, delimiter: str | None) -> list[pl.Series]:
         """With decimal points, and no marks between thousands."""
@@ -63,13 +65,22 @@ class Spellings:
             respelled.append(where(chosen, as_comma, as_point).alias(cells.name))
         return respelled
 
-    def check_id(self, field: str, cells: pl.Series, lines: Array) -> None:
-        """A spreadsheet saves a long number as 1.23457E+11, which would merge all the ids that start alike."""
-        suspect = field.endswith("_id") and cells.str.contains("E+", literal=True).any()
+    def ids(self, field: str, cells: pl.Series, lines: Array) -> pl.Series:
+        """Ids that were saved as numbers, as they were before. Other fields are left as they are."""
+        if not field.endswith("_id") or cells.null_count() == len(cells):
+            return cells
+        # A spreadsheet saves a long number as 1.23457E+11, which would merge all the ids that start alike.
+        suspect = cells.str.contains("E+", literal=True).any()
         if suspect and (rounded := cells.str.contains(r"^[0-9](?:[.,][0-9]+)?E\+[0-9]+$")).any():
             value, line = first_of(rounded, cells, lines)
             reason = f"the {field} {value!r} was rounded by a spreadsheet. Save the column with all its digits."
             raise self._source.error(reason, line)
+        # pandas writes 12 as 12.0 throughout a column that has gaps, but not in `results` or in the documents' file.
+        if field not in self._floated:
+            self._floated[field] = bool(cells.null_count() and cells.str.contains(_FLOATED).all())
+            if self._floated[field]:
+                note(f"{self._source.name}: every {field} is a whole number with .0 after it, and is read without.")
+        return cells.str.replace(_FLOATED, "${1}") if self._floated[field] else cells
 
     def times(self, cells: pl.Series, lines: Array) -> pl.Series:
         """With dates year first. Only for times that are meant to be real."""

@@ -10,13 +10,11 @@ import polars as pl
 from pydantic_core import to_json
 
 from ....engine.intake.batch import Unreadable
-from .lines import BLOCK_BYTES
 from .objects import objects
 from .paths import follow
 from .rows import MAX_COLUMNS, Expected, Rows
 from .sources import Source, UnknownLayout
 
-ROWS_AT_ONCE = 100_000
 OBJECTS_AT_ONCE = 20_000
 
 
@@ -34,26 +32,12 @@ def read_table(source: Source, expected: Expected | None = None, columns: list[s
 
         return read_sheet(source, expected, columns)
     if source.kind == "parquet":
-        return _parquet(source)
+        from .parquet import read_parquet
+
+        return read_parquet(source)
     if source.kind in ("json", "jsonl"):
         return object_rows(source, objects(source))
     raise UnknownLayout(f"{source.name}: is not a table (CSV, TSV, a spreadsheet, JSON, JSON Lines or Parquet).")
-
-
-def _parquet(source: Source) -> Iterator[Rows]:
-    import pyarrow as pa
-    import pyarrow.parquet
-
-    line = 1
-    try:
-        file = pyarrow.parquet.ParquetFile(source.path or source.rewound(), pre_buffer=False)
-        size = sum(file.metadata.row_group(group).total_byte_size for group in range(file.num_row_groups))
-        for batch in file.iter_batches(min(ROWS_AT_ONCE, 1 + BLOCK_BYTES * file.metadata.num_rows // max(size, 1))):
-            batch.validate(full=True)
-            yield Rows(pl.DataFrame(pa.table(batch)), np.arange(line, line + batch.num_rows))
-            line += batch.num_rows
-    except (pa.ArrowException, OSError, ValueError, pl.exceptions.PolarsError) as error:
-        raise source.error(f"cannot be read as Parquet ({str(error).strip()[:200]}).") from None
 
 
 def as_text(value: Any) -> str | None:

@@ -47,12 +47,20 @@ class DocumentFiles:
         self._files, self._collection, self._fields, self._settings = listed(files), collection, fields, settings
         self.collections: set[str] = set()
         """Those that the batches so far were sent to."""
+        self._text_files: dict[str, str] = {}
+        """For each id that a text file's name gave, the first such file."""
+        self._namesakes: list[str] = []
 
     def batches(self) -> Iterator[Batch]:
         skipped: list[str] = []
         yield from self._gathered("text files", self._texts_and_batches(skipped))
         if skipped:
             note(f"{len(skipped):,} file(s) do not hold documents, and were skipped: {', '.join(skipped[:5])}.")
+        if namesakes := self._namesakes:
+            note(
+                f"{len(namesakes):,} text file(s) have the name of an earlier one, so their whole path is their id: "
+                f"{', '.join(namesakes[:5])}."
+            )
 
     def _texts_and_batches(self, skipped: list[str]) -> Iterator[Found | Batch]:
         for given in self._files:
@@ -74,7 +82,7 @@ class DocumentFiles:
         elif source.kind not in ("json", "jsonl") and _DOC.search(source.head) and _DOCNO.search(source.head):
             yield from self._gathered(source.name, _trec(source))
         elif suffix in _TEXT_SUFFIXES and source.kind in ("csv", "xml") and not self._has_header(source):
-            yield _text_file(source, name)
+            yield _text_file(source, self._id_of(source, name))
         elif suffix == ".tsv" and re.match(r"[^\t\n]*[0-9][^\t\n]*\t[^\t\n]*(\n|$)", source.head):
             yield from self._gathered(source.name, _id_and_text(source))
         else:
@@ -82,6 +90,14 @@ class DocumentFiles:
                 yield from rows.rejected(source)
                 if rows.frame.height:
                     yield self._table(source, rows)
+
+    def _id_of(self, source: Source, name: str) -> str:
+        """Files of one name in different folders are different documents, and neither may replace the other."""
+        doc_id = re.sub(r"(?i)\.txt$", "", name)
+        if self._text_files.setdefault(doc_id, source.name) == source.name:
+            return doc_id
+        self._namesakes.append(source.name)
+        return source.name
 
     def _is_expected(self, column: str) -> bool:
         fields = self._fields
@@ -186,7 +202,7 @@ def _id_and_text(source: Source) -> Iterator[Found]:
                 yield line, doc_id.strip() if tab else None, None, (text if tab else row).strip()
 
 
-def _text_file(source: Source, name: str) -> Found:
+def _text_file(source: Source, doc_id: str) -> Found:
     text = ""
     for line, data in blocks(source):
         text += decoded(source, data, line)
@@ -195,4 +211,4 @@ def _text_file(source: Source, name: str) -> Found:
     first, gap, rest = text.replace("\r\n", "\n").strip().partition("\n\n")
     is_title = gap and len(first) <= MAX_TITLE and "\n" not in first
     title, body = (first.lstrip("# ").strip(), rest.strip()) if is_title else (None, first + gap + rest)
-    return 1, re.sub(r"(?i)\.txt$", "", name), title, body
+    return 1, doc_id, title, body

@@ -83,3 +83,12 @@ def test_cranfield_reads_alike_in_both_of_its_forms(workspace):
     assert values[0][2] == 225
     assert values[0][1] == pytest.approx(values[1][1], abs=0.002)
     assert values[0][1] > 0.28  # With the topics' own numbers it would be near 0.
+
+
+def test_text_files_of_one_name_in_two_folders_are_both_kept(workspace, tmp_path):
+    for folder, text in (("a", "bread"), ("b", "tyre")):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "jan.txt").write_text(text)
+    assert workspace.index([tmp_path / "a", tmp_path / "b"]).accepted == 2
+    assert workspace.documents(["jan", str(tmp_path / "b" / "jan.txt")])["text"].to_list() == ["bread", "tyre"]
+    assert workspace.index(str(tmp_path / "*" / "jan.txt")) == {"accepted": 0, "duplicates": 2, "rejected": 0}

@@ -12,6 +12,8 @@ from .selection import Selection, in_order
 from .summaries import summarise
 
 MAX_COLUMNS = 100
+# In brackets, because a condition may well be called none.
+_CONDITION = pl.col("condition").fill_null("(none)")
 
 
 @dataclass(frozen=True)
@@ -61,17 +63,17 @@ def _spread(rows: pl.DataFrame, cells: pl.DataFrame, across: str, statistic: str
 
 def paper_table(selection: Selection, number: int, rating: str) -> Result:
     layout, title = LAYOUTS[number], LAYOUTS[number].title
+    if not layout.measures and rating != "term_usefulness":
+        title = f"Rating for {rating}, mean per session"
     if layout.with_suggestions and "suggestion_lists" in selection.fields.logged:
         selection = selection.narrowed(parse_filters("suggestion_lists>0"))
         title += ", in sessions that were shown suggestions"
     measures = selection.fields.named(layout.measures or [rating])
     names = [each.name for each in measures]
-    overall = summarise(selection, measures, "condition").with_columns(pl.col("condition").fill_null("none"))
+    overall = summarise(selection, measures, "condition").with_columns(_CONDITION)
     rows = pl.DataFrame({"measure": names})
     if layout.by_task:
-        cells = summarise(selection, measures, ["condition", "task"]).with_columns(
-            pl.col("condition").fill_null("none")
-        )
+        cells = summarise(selection, measures, ["condition", "task"]).with_columns(_CONDITION)
         rows = (
             overall.select("condition").unique(maintain_order=True).join(rows, how="cross", maintain_order="left_right")
         )

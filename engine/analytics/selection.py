@@ -130,7 +130,8 @@ class Selection:
 
 
 def listed(names: str | Sequence[str] | None) -> tuple[str, ...]:
-    return tuple(dict.fromkeys([names] if isinstance(names, str) else names or ()))
+    given = [names] if isinstance(names, str) else names or ()
+    return tuple(dict.fromkeys(ALIASES.get(name, name) for name in given))
 
 
 def natural(column: str, kind: pl.DataType) -> list[pl.Expr]:
@@ -148,7 +149,7 @@ def in_order(rows: pl.DataFrame, groups: Sequence[str], *then: str | pl.Expr) ->
 
 def titled(rows: pl.DataFrame, by: str | Sequence[str] | None, *then: str | pl.Expr) -> pl.DataFrame:
     """In the order of the groups, whose columns get the names that they were asked for by."""
-    names = {f"by{number}": ALIASES.get(name, name) for number, name in enumerate(listed(by))}
+    names = {f"by{number}": name for number, name in enumerate(listed(by))}
     taken = {*rows.columns, "simulated"}
     return in_order(rows, list(names), *then).rename({k: f"by_{v}" if v in taken else v for k, v in names.items()})
 

@@ -124,3 +124,15 @@ def test_table_9_is_the_mean_overlap_of_the_two_rankings(workspace):
     found = workspace.paper_table(9).table.row(by_predicate=pl.col("measure") == "shared_terms", named=True)
     assert {column: found[column] for column in shared} == pytest.approx({k: fmean(v) for k, v in shared.items()})
     assert found["all tasks"] < 20
+
+
+def test_a_papers_table_says_what_it_holds(workspace):
+    workspace.append(session("a", "ferry", rated(2), condition="none") + session("b", "ferry", rated(4)))
+    found = workspace.paper_table(8, rating="satisfaction")
+    assert found.title == "Table 8. Rating for satisfaction, mean per session"
+    assert found.table["condition", "all tasks"].rows() == [("none", 2), ("(none)", 4)]
+
+
+def test_two_names_for_one_field_split_once(workspace):
+    workspace.append(session("a", "ferry", user_id="u"))
+    assert workspace.summarise("searches", by=["user", "user_id"])["user", "mean"].rows() == [("u", 1)]

@@ -42,7 +42,7 @@ def found_by_system(documents: Path, topics: pl.DataFrame, qrels: pl.DataFrame, 
     ]
     (scratch / "peer.json").write_text(json.dumps({"documents": list(map(both, full_text(texts))), "topics": asked}))
     found = {name: np.array(counts) for name, counts in xapian("xapian_feedback.py", scratch / "peer.json").items()}
-    systems = {"no feedback": {"ranker": "rocchio(alpha=0, beta=0)"}}
+    systems = {"no feedback": {"ranker": "rocchio(beta=0, gamma=0)"}}
     systems |= {f"{name}, {model}": {"ranker": name, "model": model} for model in MODELS for name in ranker.formulas}
     systems["f4po, characteristics"] = {"ranker": "f4po", "model": "characteristics"}
     with connect(scratch / "data") as workspace:

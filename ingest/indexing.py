@@ -86,12 +86,12 @@ class CollectionFileOperations(Workspace):
         encoding: Encoding = None,
     ) -> "pl.DataFrame":
         """Measure a run, a search for each topic, or a study's logged results against relevance judgements."""
-        from .collections.judgements import aligned, read_qrels, read_run, read_topics
+        from .collections.judgements import aligned, aligned_run, read_qrels, read_run, read_topics
 
         judged = read_qrels(qrels, encoding)
         return self.evaluate_frames(
             judged,
-            run=None if run is None else read_run(run, encoding),
+            run=None if run is None else aligned_run(read_run(run, encoding), judged),
             topics=None if topics is None else aligned(read_topics(topics, encoding), judged),
             study=study,
             measure=measure,

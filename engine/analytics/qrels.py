@@ -1,12 +1,12 @@
 """Relevance labels for a test collection, from what searchers judged or clicked."""
 
 from collections.abc import Callable
-from urllib.parse import quote
 
 import numpy as np
 import polars as pl
 
 from ..errors import OstensiveError
+from ..evaluation.judgements import trec_id
 from ..notes import note
 from ..replay.loading import each_replay
 from ..replay.replay import Replay
@@ -88,12 +88,5 @@ def labels(store: Store, selection: Selection, evidence: str, topic: str | None)
 
 
 def as_trec(rows: pl.DataFrame) -> str:
-    """Fields are split at white space, so that is percent-encoded, as is the percent sign of an id that has some."""
-    spaces = [chr(code) for code in range(0x3001) if chr(code).isspace()]
-
-    def field(name: str) -> pl.Expr:
-        encoded = pl.col(name).str.replace_many({each: quote(each) for each in (*spaces, "%")})
-        return pl.when(pl.col(name).str.contains_any(spaces)).then(encoded).otherwise(name)
-
-    lines = rows.select(pl.concat_str(field("topic"), pl.lit("0"), field("doc_id"), "grade", separator=" "))
-    return "\n".join(lines.to_series())
+    fields = (trec_id(pl.col("topic")), pl.lit("0"), trec_id(pl.col("doc_id")), "grade")
+    return "\n".join(rows.select(pl.concat_str(*fields, separator=" ")).to_series())

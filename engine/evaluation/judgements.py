@@ -1,8 +1,21 @@
 """Topics and qrels as frames."""
 
+from urllib.parse import quote
+
 import polars as pl
 
 from ..errors import OstensiveError
+
+_SPACES = [chr(code) for code in range(0x3001) if chr(code).isspace()]
+
+
+def trec_id(ids: pl.Expr) -> pl.Expr:
+    """TREC's files split at white space, so that is percent-encoded, as is the percent sign of an id that has some.
+
+    Ids are compared in this form, so that qrels which were written out still match the log that they came from.
+    """
+    encoded = ids.str.replace_many({each: quote(each) for each in (*_SPACES, "%")})
+    return pl.when(ids.str.contains_any(_SPACES)).then(encoded).otherwise(ids)
 
 
 def with_columns(frame: pl.DataFrame, what: str, kinds: dict[str, type[pl.DataType]]) -> pl.DataFrame:

@@ -11,7 +11,7 @@ import polars as pl
 from ..arrays import Array
 from ..errors import OstensiveError, unknown
 from ..specs import Registry, Spec, defaults_of
-from .judgements import checked_qrels, with_columns
+from .judgements import checked_qrels, trec_id, with_columns
 
 MAX_GRADE = 1_000
 _ALIASES = {"map": "ap", "mrr": "rr", "precision": "p", "recall": "r", "f1": "f", "11pt": "iprec"}
@@ -149,7 +149,7 @@ class Measure(NamedTuple):
 
 
 def grades_by_topic(qrels: pl.DataFrame) -> dict[str, dict[str, int]]:
-    """Grades below 0, which some collections give to spam, count as 0."""
+    """By `trec_id`. Grades below 0, which some collections give to spam, count as 0."""
     qrels = checked_qrels(qrels)
     if (odd := qrels.filter((pl.col("grade") % 1 != 0) | (pl.col("grade") > MAX_GRADE))).height:
         topic, doc_id, grade = odd.row(0)
@@ -157,7 +157,7 @@ def grades_by_topic(qrels: pl.DataFrame) -> dict[str, dict[str, int]]:
             f"Grades should be whole numbers up to {MAX_GRADE:,}, but topic {topic!r} gives {doc_id!r} {grade:g}."
         )
     grades: dict[str, dict[str, int]] = {}
-    for topic, doc_id, grade in qrels.iter_rows():
+    for topic, doc_id, grade in qrels.with_columns(trec_id(pl.col("topic")), trec_id(pl.col("doc_id"))).iter_rows():
         grades.setdefault(topic, {})[doc_id] = max(int(grade), 0)
     return grades
 
@@ -166,10 +166,11 @@ def measured(lists: pl.DataFrame, qrels: pl.DataFrame, measures: list[Measure]) 
     """The rows of `lists` whose `topic` is judged, with a column for each measure in place of `results` (ids in rank
     order). An optional column `search` numbers the lists of each session."""
     grades = grades_by_topic(qrels)
-    lists = lists.filter(pl.col("topic").is_in(list(grades)))
+    lists = lists.filter(trec_id(pl.col("topic")).is_in(list(grades)))
+    ids = lists.select(trec_id(pl.col("topic")), pl.col("results").list.eval(trec_id(pl.element())))
     subject = Lists(
-        [list(dict.fromkeys(results or ())) for results in lists["results"].to_list()],
-        [grades[topic] for topic in lists["topic"]],
+        [list(dict.fromkeys(results or ())) for results in ids["results"].to_list()],
+        [grades[topic] for topic in ids["topic"]],
         lists["search"].to_numpy() if "search" in lists.columns else np.ones(lists.height, int),
     )
     columns = {name: values for each in measures for name, values in each.columns(subject).items()}

@@ -15,7 +15,7 @@ from ..store import Store
 from ..text.index import Snapshot
 from ..text.queries import parse_query
 from ..text.retrieval import search
-from .judgements import checked_qrels, checked_topics
+from .judgements import checked_qrels, checked_topics, trec_id
 from .measures import Measure, lists_of, measured
 
 DEPTH = 1_000
@@ -29,7 +29,7 @@ def parsed(measures: list[str] | None, default: tuple[str, ...]) -> list[Measure
 
 def of_run(run: pl.DataFrame, qrels: pl.DataFrame, measures: list[Measure], each: bool) -> pl.DataFrame:
     lists, judged = lists_of(run), checked_qrels(qrels).select("topic").unique(maintain_order=True)
-    missing = judged.join(lists, "topic", "anti", maintain_order="left")
+    missing = judged.join(lists, trec_id(pl.col("topic")), "anti", maintain_order="left")
     if 0 < missing.height < judged.height:
         note(f"{missing.height:,} judged topic(s) are not in the run, and count as 0.")
         lists = pl.concat([lists, missing], how="diagonal")
@@ -72,7 +72,7 @@ def _check_judged(given: pl.DataFrame, judged: pl.DataFrame, qrels: pl.DataFrame
 
 
 def of_study(store: Store, study: str | None, qrels: pl.DataFrame, measures: list[Measure], each: bool) -> pl.DataFrame:
-    """A session's topic is its task. Its value is the mean over its searches whose results were logged."""
+    """A session's topic is its task, or else its id. Its value is the mean over its searches that logged results."""
     streams = store.events.streams(one_study(store, study), 0, store.last_position)
     columns = ("results", "first_rank", "task", "user_id", "condition", "practice", "simulated")
     lists = pl.concat(part for part, _ in each_replay(store, streams, _logged_lists, columns))
@@ -81,11 +81,11 @@ def of_study(store: Store, study: str | None, qrels: pl.DataFrame, measures: lis
     values = measured(lists, qrels, measures)
     _check_judged(lists, values, qrels, "session_id")
     names, summed = values.columns[lists.width - 1 :], [str(measure) for measure in measures if measure.is_summed]
-    sessions = values.group_by("session_id", "user_id", "condition", "topic", "simulated").agg(
+    sessions = values.group_by("session_id", "user_id", "condition", "task", "simulated").agg(
         pl.len().alias("searches"), *(pl.sum(name) if name in summed else pl.mean(name) for name in names)
     )
     if each:
-        return sessions.rename({"topic": "task"}).sort("session_id")
+        return sessions.sort("session_id")
     means = sessions.group_by("condition", "simulated").agg(pl.len().alias("sessions"), pl.mean(*names))
     return means.sort("condition")
 
@@ -100,9 +100,10 @@ def _logged_lists(replay: Replay) -> pl.DataFrame:
     # A rank that no page showed gets an id of its own, which no qrels judge.
     ranked = [[ids.get(rank, f"\x1f{rank}") for rank in range(1, max(ids, default=0) + 1)] for ids in lists.values()]
     rows = searches.rows[list(lists)]
-    labels = (replay.first(name) for name in ("user_id", "condition"))
+    labels = (replay.first(name) for name in ("user_id", "condition", "task"))
     flags = (replay.first(name).fill_null(False) for name in ("simulated", "practice"))
-    sessions = replay.names.select("session_id", *labels, *flags, topic=replay.first("task"))[replay.sessions[rows]]
+    topics = replay.first("task").fill_null(replay.names["session_id"])
+    sessions = replay.names.select("session_id", *labels, *flags, topic=topics)[replay.sessions[rows]]
     found = sessions.with_columns(
         search=replay.search_numbers[rows], results=pl.Series(ranked, dtype=pl.List(pl.String))
     )

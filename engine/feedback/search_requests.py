@@ -62,7 +62,7 @@ def with_feedback(
         doc_ids, judged = documents.doc_ids.to_list(), documents.document[documents.source == RELEVANT]
         return collection.rows_of([doc_ids[document] for document in judged.tolist()])
 
-    query = reweighted(typed, added, scored)
+    query = reweighted(typed, added, scored, question.ranker)
     return Plan(collection, query, added, (), rows(feedback.relevant), rows(feedback.not_relevant()))
 
 

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 
 from ..arrays import Array
-from ..specs import Spec
+from ..specs import Spec, defaults_of
 from ..text.index import Snapshot
 from ..text.retrieval import Rows, WeightedTerms
 from .policies import interactive, scored_rows
-from .rankers import ranker
+from .rankers import ranker, rm3, rocchio
 from .scoring import Chosen, Scored
 
 FEEDBACK_WEIGHT = 2.0
@@ -24,17 +24,32 @@ def added_by(policy: Spec[Chosen] | None, scored: Scored) -> list[int]:
     return scored.counts.term[policy(scored).candidates].tolist()
 
 
-def reweighted(typed: WeightedTerms, added: Iterable[int], scored: Scored) -> WeightedTerms:
-    """The typed and the added terms, each raised in proportion to its score in one session's ranking."""
-    heaviest = max(typed.values(), default=0.0) or 1.0
-    query = dict.fromkeys(added, 0.0) | {term: weight / heaviest for term, weight in typed.items()}
-    terms, scores = scored.counts.term, scored.parts["score"]
-    gaining = np.isin(terms, list(query)) & (scores > 0)
-    if gaining.any():
-        gains = FEEDBACK_WEIGHT * scores[gaining] / scores[gaining].max()
-        for term, gain in zip(terms[gaining].tolist(), gains.tolist(), strict=True):
-            query[term] += gain
+def reweighted(typed: WeightedTerms, added: Iterable[int], scored: Scored, by: Spec | None = None) -> WeightedTerms:
+    """The typed and the added terms, weighted by one session's scores from the ranker `by`, heaviest first."""
+    query = dict.fromkeys(added, 0.0) | typed
+    places = np.flatnonzero(np.isin(scored.counts.term, list(query)))
+    parts = {name: values[places] for name, values in scored.parts.items()}
+    share, gains = _mixture(np.array(list(typed.values())), parts, by)
+    query = {term: share * weight for term, weight in query.items()}
+    for term, gain in zip(scored.counts.term[places].tolist(), gains.tolist(), strict=True):
+        query[term] = max(query[term] + gain, 0.0)
     return {term: query[term] for term in sorted(query, key=lambda term: -query[term])}
+
+
+def _mixture(typed: Array, parts: dict[str, Array], by: Spec | None) -> tuple[float, Array]:
+    """What the typed weights are multiplied by, and what each candidate gains.
+
+    Rocchio's and RM3's scores have the query in them already, so those are mixed by their own formulas.
+    """
+    given = defaults_of(by.formula) | dict(by.parameters) if by else {}
+    if by and by.formula is rocchio:
+        gains = given["beta"] * parts["positive"] - given["gamma"] * parts["negative"]
+        return given["alpha"] / (float(np.linalg.norm(typed)) or 1.0), gains
+    if by and by.formula is rm3:
+        gains = (1 - given["original"]) * parts["model"] / (parts["model"].sum() or 1.0)
+        return given["original"] / (float(typed.sum()) or 1.0), gains
+    scores = np.where(parts["score"] > 0, parts["score"], 0.0)
+    return 1 / (float(typed.max(initial=0)) or 1.0), FEEDBACK_WEIGHT * scores / (scores.max(initial=0) or 1.0)
 
 
 def like(collection: Snapshot, typed: WeightedTerms, rows: Rows) -> tuple[Scored, Array]:

@@ -50,7 +50,8 @@ class Session:
     def search(self, seconds: float, advice: Advice | None = None) -> list[int]:
         """Show the best documents that have not been shown yet."""
         collection, grades = self.task.collection, self.grades
-        query = reweighted(self.typed, self.added, advice.scored) if advice else self.typed
+        ranker = self.design.conditions[self.condition].ranker
+        query = reweighted(self.typed, self.added, advice.scored, ranker) if advice else self.typed
         hits = search(
             collection,
             query,

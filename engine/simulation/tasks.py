@@ -1,13 +1,14 @@
 """Topics with their judgements, as the truth that simulated searchers act on."""
 
 from dataclasses import dataclass, field
+from urllib.parse import unquote
 
 import numpy as np
 import polars as pl
 
 from ..arrays import Array
 from ..errors import OstensiveError
-from ..evaluation.judgements import checked_qrels, checked_topics
+from ..evaluation.judgements import checked_qrels, checked_topics, trec_id
 from ..notes import note
 from ..text.index import Snapshot
 from ..text.inverted import inverted
@@ -35,15 +36,17 @@ class Task:
 def tasks_of(collection: Snapshot, topics: pl.DataFrame, qrels: pl.DataFrame) -> list[Task]:
     """The topics that have a relevant document in the collection."""
     topics, relevant = checked_topics(topics), checked_qrels(qrels).filter(pl.col("grade") > 0)
-    rows = collection.rows_of(relevant["doc_id"].to_list())
-    relevant = relevant.select("topic", row=rows, degree=pl.col("grade") / pl.max("grade")).filter(rows >= 0)
+    doc_ids, key = relevant["doc_id"].to_list(), trec_id(pl.col("topic"))
+    rows = collection.rows_of(doc_ids)
+    rows = np.where(rows >= 0, rows, collection.rows_of(list(map(unquote, doc_ids))))
+    relevant = relevant.select(key, row=rows, degree=pl.col("grade") / pl.max("grade")).filter(rows >= 0)
     degrees: dict[str, dict[int, float]] = {}
     for topic, row, degree in relevant.iter_rows():
         degrees.setdefault(topic, {})[row] = degree
     tasks = [
-        Task(collection, name, query, description or "", degrees[name])
-        for name, query, description in topics.iter_rows()
-        if name in degrees
+        Task(collection, name, query, description or "", degrees[topic])
+        for name, query, description, topic in topics.with_columns(key=key).iter_rows()
+        if topic in degrees
     ]
     name = collection.index.collection
     if not tasks:

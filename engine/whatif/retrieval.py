@@ -7,12 +7,13 @@ import numpy as np
 import polars as pl
 
 from ..errors import OstensiveError
+from ..evaluation.judgements import trec_id
 from ..evaluation.measures import Lists, Measure, grades_by_topic
 from ..feedback.evidence import listed, result_lists
 from ..feedback.policies import policy
 from ..feedback.relevant import Feedback
 from ..feedback.scoring import Chosen, Scored
-from ..feedback.searching import reweighted
+from ..feedback.searching import added_by, reweighted
 from ..replay.replay import Replay
 from ..specs import Spec
 from ..store import Store
@@ -49,14 +50,16 @@ class Searches:
         self._depth = max(measure.cutoff or DEPTH for measure in judge.measures)
         self._seen, self._unseen = _seen(moments.replay), {}
         self._ranked: dict[int, dict[int, list[str]]] = defaultdict(dict)
-        about = moments.about.select(pl.coalesce("task", "session_id"), pl.col("is_end") | pl.col("before_search"))
+        topics = trec_id(pl.coalesce("task", "session_id"))
+        about = moments.about.select(topics, pl.col("is_end") | pl.col("before_search"))
+        seen = _as_in_qrels(list(map(list, self._seen)))
         for moment, (topic, is_due) in enumerate(about.iter_rows()):
             grades = judge.grades.get(topic, {}) if is_due else {}
-            unseen = {doc_id: grade for doc_id, grade in grades.items() if doc_id not in self._seen[moment]}
+            unseen = {doc_id: grades[doc_id] for doc_id in grades.keys() - seen[moment]}
             if any(unseen.values()):
                 self._unseen[moment] = unseen
 
-    def run(self, question: int, moment: int, feedback: Feedback, place: int, scored: Scored) -> None:
+    def run(self, question: int, moment: int, feedback: Feedback, place: int, scored: Scored, ranker: Spec) -> None:
         """`scored` is of one moment, which has this `place` in the feedback."""
         if moment not in self._unseen:
             return
@@ -68,23 +71,26 @@ class Searches:
             return [collection.index.doc_ids[row] or "" for row in rows.tolist()]
 
         typed = dict.fromkeys(feedback.queries().part(place, place + 1).terms.tolist(), 1.0)
-        added = scored.counts.term[self._judge.policy(scored).candidates].tolist()
-        self._ranked[question][moment] = results(reweighted(typed, added, scored))
+        added = added_by(self._judge.policy, scored)
+        self._ranked[question][moment] = results(reweighted(typed, added, scored, ranker))
         if moment not in self._ranked[UNEXPANDED]:
             self._ranked[UNEXPANDED][moment] = results(typed)
 
     def measured(self, question: int) -> pl.DataFrame:
         """A row for each moment, which is null where nothing relevant was left to find."""
         moments = list(self._unseen)
-        lists = Lists(
-            [self._ranked[question][each] for each in moments], list(self._unseen.values()), np.ones(len(moments))
-        )
+        ranked = _as_in_qrels([self._ranked[question][each] for each in moments])
+        lists = Lists(ranked, list(self._unseen.values()), np.ones(len(moments)))
         columns = {}
         for measure in self._judge.measures:
             for name, values in measure.columns(lists).items():
                 columns[name] = np.full(self._size, np.nan)
                 columns[name][moments] = values
         return pl.DataFrame(columns, nan_to_null=True)
+
+
+def _as_in_qrels(lists: list[list[str]]) -> list[list[str]]:
+    return pl.Series(lists, dtype=pl.List(pl.String)).list.eval(trec_id(pl.element())).to_list()
 
 
 def _seen(replay: Replay) -> list[set[str]]:

@@ -43,7 +43,7 @@ def suggestions(
                     scored = scores_of(counts, questions[number].ranker)
                     found[number].update(zip(places, _outcomes(scored, questions[number].top, wanted), strict=True))
                     if searches:
-                        searches.run(number, places[0], feedback, first, scored)
+                        searches.run(number, places[0], feedback, first, scored, questions[number].ranker)
     return [_frame([outcomes[moment] for moment in range(len(added))]) for outcomes in found]
 
 

@@ -47,7 +47,7 @@ def aligned(topics: pl.DataFrame, qrels: pl.DataFrame) -> pl.DataFrame:
     """The topics with the ids that the qrels use for them."""
     if "topic" not in topics.columns or "topic" not in qrels.columns:
         return topics
-    judged = {unpadded(name): name for name in qrels["topic"].cast(pl.String).drop_nulls().unique()}
+    judged = _spellings(qrels)
     given = topics["topic"].cast(pl.String).fill_null("").to_list()
     names, places = list(map(unpadded, given)), [str(place) for place in range(1, topics.height + 1)]
     ascending = all(map(str.isdecimal, names)) and names == sorted(set(names), key=lambda name: (len(name), name))
@@ -55,6 +55,19 @@ def aligned(topics: pl.DataFrame, qrels: pl.DataFrame) -> pl.DataFrame:
         note("The topics' ids have gaps and the qrels' do not, as in Cranfield, so topics are numbered by position.")
         names = places
     return topics.with_columns(topic=pl.Series(map(judged.get, names, given), dtype=pl.String))
+
+
+def aligned_run(run: pl.DataFrame, qrels: pl.DataFrame) -> pl.DataFrame:
+    """The run with the ids that the qrels use for its topics."""
+    if "topic" not in run.columns or "topic" not in qrels.columns:
+        return run
+    judged, given = _spellings(qrels), run["topic"].cast(pl.String)
+    names = {name: judged.get(unpadded(name), name) for name in given.drop_nulls().unique()}
+    return run.with_columns(topic=given.replace(names))
+
+
+def _spellings(qrels: pl.DataFrame) -> dict[str, str]:
+    return {unpadded(name): name for name in qrels["topic"].cast(pl.String).drop_nulls().unique()}
 
 
 def _topics(source: Source) -> pl.DataFrame:

@@ -83,10 +83,19 @@ def complete(source: Source, frame: pl.DataFrame, texts: tuple[str, ...], number
 def cells_of(source: Source, layouts: dict[int, dict[str, int]], expected: str) -> tuple[pl.DataFrame, pl.Series]:
     """Lines of cells, whose number says which layout they have. Also returns the cells."""
     lines = lines_of(source)
-    spaced = lines.height and re.search(r"\s", re.sub(r"\s*[,;]\s*", ",", lines["text"][0]))
-    cells = lines["text"].str.extract_all(r"\S+" if spaced else r'[^,;"\s]+')
+    cells = _split(lines["text"])
     widths = cells.list.len()
     width = widths[0] if lines.height else max(layouts)
     if (odd := lines.filter((widths != width) | (width not in layouts))).height:
         raise source.error(f"expected {expected} on every line, but found {odd['text'][0][:80]!r}.", odd["line"][0])
     return lines.select("line", **{name: cells.list.get(place) for name, place in layouts[width].items()}), cells
+
+
+def _split(lines: pl.Series) -> pl.Series:
+    """At white space, as in TREC's files, unless tabs, commas or semicolons set apart ids that have spaces."""
+    spaced = len(lines) and re.search(r"\s", re.sub(r"\s*[,;]\s*", ",", lines[0]))
+    if not lines.str.contains(r"^\S+\s+Q?0\s+\S+\s+\S").all():
+        for mark in "\t;,":
+            if lines.str.contains(rf"^([^{mark}]+{mark}){{2,}} *[^\s{mark}]+$").all():
+                return lines.str.split(mark).list.eval(pl.element().str.strip_chars(' "'))
+    return lines.str.extract_all(r"\S+" if spaced else r'[^,;"\s]+')

@@ -144,3 +144,19 @@ def test_bad_requests_name_their_cause(workspace):
         with pytest.raises(OstensiveError, match=message):
             workspace.search(**options)
     assert workspace.search("the of").total_hits == 0
+
+
+def test_rocchio_and_rm3_count_the_query_once(workspace):
+    add(workspace, {"a": "bread yeast yeast dough", "b": "yeast knife", "c": "bread oven", "d": "tyre"})
+    judge(workspace, {"a": 10}, query="bread oven")
+
+    def weights(ranker):
+        pieces = (piece.partition("^") for piece in workspace.search(session="s", ranker=ranker).query.split())
+        return {word: float(weight or 1) for word, _, weight in pieces}
+
+    assert weights("rm3") == {"bread": 0.375, "oven": 0.25, "yeast": 0.25, "dough": 0.125}
+    assert weights("rm3(original=0)") == {"bread": 0.25, "oven": 0, "yeast": 0.5, "dough": 0.25}
+    vector = {"bread": math.log(2), "yeast": 2 * math.log(2), "dough": math.log(5 / 1.5), "oven": 0}
+    length = math.hypot(*vector.values())
+    expected = {word: 0.75 * value / length + 0.5**0.5 * (word in ("bread", "oven")) for word, value in vector.items()}
+    assert weights("rocchio") == pytest.approx(expected, abs=1e-3)

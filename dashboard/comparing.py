@@ -20,7 +20,8 @@ def compare(view: Selection, label: str, measures: Sequence[str], default: str, 
         test = address.choice("Compare", "test", list(TESTS), format_func=lambda name: TESTS.get(name, name), width=210)
         tab = address.tab([*TABS, *more_tabs])
     if tab == "Comparison":
-        result = view.workspace.compare(measure, by=view.by, test="rank" if test == "rank" else "t", **view.scope)
+        test = "rank" if test == "rank" else "t"
+        result = view.workspace.compare(measure, by=view.grouping, test=test, **view.scope)
         notices([comparison.finding(result)], "finding")
         notices(result.warnings, "warning")
         side_by_side(comparison.means(view, result), comparison.spread(view, measure)[0])

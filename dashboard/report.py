@@ -65,7 +65,7 @@ def _sections(view: Selection, measures: list[str]) -> Iterator[Section]:
     if not (measures or view.facets.ratings):
         yield Section("Ratings", [], finding="This study has no ratings.")
     for measure in measures or view.facets.ratings:
-        yield _compared(view, view.workspace.compare(measure, by=view.by, **view.scope))
+        yield _compared(view, view.workspace.compare(measure, by=view.grouping, **view.scope))
     rated = [comparison.correlates(view, "satisfaction")] if "satisfaction" in view.facets.ratings else []
     yield Section("Behaviour", [comparison.summary(view), *rated])
     kept = [retention.by_source(view), retention.survival(view), *retention.kept_and_dropped(view)]

@@ -37,6 +37,11 @@ class Selection:
         """The arguments that confine an operation to these sessions."""
         return {"study": self.study, "where": self.where}
 
+    @property
+    def grouping(self) -> str | None:
+        """What to compare by. None where a study has neither conditions nor tasks, so that it is one group."""
+        return None if self.by == "condition" and not (self.facets.conditions or self.facets.tasks) else self.by
+
     @cached_property
     def measures(self) -> dict[str, Row]:
         return {row["measure"]: row for row in self.workspace.measures(study=self.study).to_dicts()}

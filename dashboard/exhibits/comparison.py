@@ -14,7 +14,8 @@ def finding(result: Result) -> str:
     """The comparison in a sentence, read off the engine's tests."""
     tests = result.tests.drop_nulls("p_holm")
     if result.groups.height < 2:
-        return f"There is only one group by {result.by}, so there is nothing to compare."
+        groups = "only one group" if result.groups.height else "no group"
+        return f"There is {groups} by {result.by}, so there is nothing to compare."
     if tests.is_empty():
         return "There is too little data to test a difference."
     clear = tests.filter(tests["p_holm"] < LEVEL).sort("p_holm")
@@ -47,8 +48,8 @@ def means(view: Selection, result: Result) -> Exhibit:
         charts.intervals(result.groups, "group", ("mean", "low", "high"), "Mean"),
         shown=("group", "people", "sessions", "mean", "sd", "low", "high"),
         columns={"group": column(result.by)},
-        links={"group": view.sessions_with(result.by, "group", sort=result.measure)},
-        empty="None of these sessions has this measure.",
+        links={"group": view.sessions_with(result.by, "group", sort=result.measure)} if view.grouping else {},
+        empty=f"None of these sessions has both this measure and a {result.by}.",
     )
 
 
@@ -74,7 +75,7 @@ def tests(result: Result) -> list[Exhibit]:
 
 def spread(view: Selection, measure: str) -> list[Exhibit]:
     """The distribution over sessions, and each person's means."""
-    result = view.workspace.distribution(measure, by=view.by, **view.scope)
+    result = view.workspace.distribution(measure, by=view.grouping, **view.scope)
     bins, people, total = result.bins, result.people, result.people_total
     shown = people["person"].n_unique()
     group = {"group": column(view.by)}
@@ -116,14 +117,15 @@ def correlates(view: Selection, measure: str) -> Exhibit:
 
 def summary(view: Selection) -> Exhibit:
     table = view.workspace.summarise(by=[view.by], **view.scope).sort("measure", maintain_order=True)
+    by = table.columns[0]
     return Exhibit(
         f"Every measure by {view.by}",
         table,
         "Measures that the study did not log are left out.",
-        shown=("measure", view.by, "people", "sessions", "mean", "sd", "session_mean", "pooled"),
+        shown=("measure", by, "people", "sessions", "mean", "sd", "session_mean", "pooled"),
         links={
             "measure": lambda row: view.link("behaviour", measure=row["measure"]),
-            view.by: lambda row: view.sessions_with(view.by, sort=row["measure"])(row),
+            by: lambda row: view.sessions_with(view.by, by, sort=row["measure"])(row),
         },
         most=400,
     )

@@ -11,7 +11,8 @@ TOTALS = ("searches", *RATES, "abandonment_rate", "mean_click_rank")
 
 
 def ranks(health: Result) -> Exhibit:
-    table = health.ranks
+    # Result lists without any click have ranks too, but nothing to say about them.
+    table = health.ranks.drop_nulls("clicks")
     rated = table.drop_nulls("click_through_rate").height > 0
     value, title, written = ("click_through_rate", "Click-through", ".0%") if rated else ("clicks", "Clicks", ",d")
     return Exhibit(

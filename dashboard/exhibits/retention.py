@@ -19,7 +19,9 @@ SOURCES = {
 def by_source(view: Selection) -> Exhibit:
     table = view.workspace.retention(by=[view.by], **view.scope)
     sources = ", ".join(f"{name} ({meaning})" for name, meaning in SOURCES.items())
-    split = view.by if table[view.by].n_unique() <= charts.FEW else None
+    # The engine renames the split where it is an alias, or clashes with another column.
+    by = table.columns[0]
+    split = by if table[by].n_unique() <= charts.FEW else None
     rates = (table if split else view.workspace.retention(**view.scope)).drop_nulls("retention_rate")
     return Exhibit(
         "Terms kept, by where they came from",
@@ -27,8 +29,8 @@ def by_source(view: Selection) -> Exhibit:
         "Of the terms that had a chance to be removed, the share still in the query at the end. "
         f"The sources are {sources}.",
         charts.bars(rates, "source", "retention_rate", "Retention rate" + ", all sessions" * (not split), split, ".0%"),
-        shown=(view.by, "source", "added", "removed", "retained", "at_risk", "retention_rate", "added_per_session"),
-        links={view.by: view.sessions_with(view.by)},
+        shown=(by, "source", "added", "removed", "retained", "at_risk", "retention_rate", "added_per_session"),
+        links={by: view.sessions_with(view.by, by)},
         empty=NO_TERMS,
     )
 
@@ -48,7 +50,7 @@ def survival(view: Selection, source: str | None = None) -> Exhibit:
             "searches",
             "survival",
             titles,
-            view.by if source else "source",
+            table.columns[0],
             ".0%",
             stepped=True,
             order=() if source else list(SOURCES),

@@ -24,7 +24,8 @@ def search_health(view: Selection) -> None:
             ("clicks", "From clicks, corrected for position"),
         ):
             qrels = partial(_qrels, view, evidence)
-            logged = view.measures[evidence]["logged"] if evidence == "judgements" else health.ranks.height
+            clicked = health.ranks["click_through_rate"].sum()
+            logged = view.measures[evidence]["logged"] if evidence == "judgements" else clicked
             st.download_button(label, qrels, f"{evidence}.qrels", "text/plain", on_click="ignore", disabled=not logged)
 
 

@@ -104,3 +104,19 @@ def test_a_report_that_cannot_be_made_says_why_and_overwrites_nothing(workspace,
         with pytest.raises(OstensiveError, match=message):
             workspace.report(**{"to": path} | options)
     assert path.read_text() == "earlier"
+
+
+def test_a_service_without_conditions_or_clicks_is_reported_as_it_is(workspace, tmp_path):
+    about = {"session_id": "s", "timestamp": 1, "user_id": "u", "attributes": {"source": "web"}}
+    query = {"type": "query", "text": "ferry", "results": ["a"], **about}
+    workspace.append([query, {"type": "rating", "item": "satisfaction", "value": 4, **about}])
+
+    def report(**options):
+        return lxml.html.parse(workspace.report(to=tmp_path / "r.html", **options).file).getroot()
+
+    whole = report()
+    assert float(rows(figure(whole, "Mean satisfaction by condition"))[0]["mean"]) == 4
+    assert "No clicks with a rank were logged" in figure(whole, "Clicks by rank").text_content()
+    for by, group in (("user_id", "u"), ("source", "web")):
+        kept = figure(report(by=by), "Terms kept, by where they came from")
+        assert kept.xpath(".//td/text()")[:2] == [group, "initial"]

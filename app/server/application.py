@@ -1,7 +1,8 @@
 """Putting the API and the dashboard together."""
 
+from asyncio import CancelledError
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from importlib.metadata import version
 
 from fastapi import FastAPI
@@ -65,7 +66,9 @@ def application(service: Service) -> ASGIApp:
         if scope["type"] != "http" or not scope["path"].startswith(_CROSS_ORIGIN):
             await app(scope, receive, send)
         else:
-            await (shared if b"origin" in dict(scope["headers"]) else api)(scope, receive, send)
+            # Only a server that is stopping cancels a request, after it has hung up on the sender.
+            with suppress(CancelledError):
+                await (shared if b"origin" in dict(scope["headers"]) else api)(scope, receive, send)
 
     return front
 

@@ -1,5 +1,6 @@
 """Serving a data directory until told to stop."""
 
+import asyncio
 import gc
 import signal
 import socket
@@ -27,7 +28,8 @@ from .application import application
 from .upkeep import upkeep
 
 DEFAULT_PORT = 8000
-SHUTDOWN_SECONDS = 15
+SHUTDOWN_SECONDS = 5
+"""How long requests get to finish. Docker kills a server that has not stopped after 10."""
 
 Companion = Callable[[Service], AbstractContextManager[Any]]
 """Runs beside the server, as a consumer does: entered once the store is open, and left before it closes."""
@@ -58,7 +60,7 @@ def serve(
             access_log=False,
             server_header=False,
             timeout_keep_alive=30,
-            timeout_graceful_shutdown=SHUTDOWN_SECONDS,
+            timeout_graceful_shutdown=3 * SHUTDOWN_SECONDS,
         )
         server = _Server(config, lambda: ready(_greet(service, url)))
         for companion in (*companions, upkeep):
@@ -78,6 +80,15 @@ class _Server(uvicorn.Server):
             # The libraries' objects stay for good, and each full collection would stop everything to walk them.
             gc.freeze()
             threading.Thread(target=self._on_start, daemon=True).start()
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        def hang_up() -> None:
+            # A request that is waiting for its body then ends as if its sender had left, who will send it again.
+            for connection in list(self.server_state.connections):
+                connection.transport.abort()
+
+        asyncio.get_running_loop().call_later(SHUTDOWN_SECONDS, hang_up)
+        await super().shutdown(sockets)
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         # Uvicorn's own handler raises the signal again afterwards, which would end us before the store is closed.

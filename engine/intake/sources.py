@@ -11,6 +11,7 @@ from os import PathLike
 from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
 
+import numpy as np
 import polars as pl
 
 from ...schemas import Record
@@ -22,6 +23,8 @@ _ORIGIN = "append"
 # These tell JSON Lines from one broken value that is spread over several lines.
 _LINE_OF_JSON = re.compile(rb"^\{.*\}[ \t\r]*$", re.MULTILINE)
 _OPEN_ARRAY = re.compile(rb"\s*\[(?!.*\][ \t\r]*\n)")
+_ARRAY = re.compile(rb"(?:\xef\xbb\xbf)?\s*\[")
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{},'))
 
 
 def batches_of(records: Any) -> Iterator[Batch]:
@@ -62,6 +65,17 @@ def batch_of_message(data: bytes, origin: str) -> JsonLines | Records:
     return JsonLines(
         b"\n".join([bytes(item).replace(b"\n", b" ") for item in items] if b"\n" in data else items), origin
     )
+
+
+def array_length(data: bytes) -> int:
+    """The items of a JSON array that is not empty, counted without making them. 0 if the data is no array."""
+    if not _ARRAY.match(data):
+        return 0
+    unescaped = data.replace(b"\\\\", b"").replace(b'\\"', b"")
+    marks = np.frombuffer(unescaped.translate(bytes.maketrans(b"{}", b"[]"), _NOT_STRUCTURE), np.uint8)
+    marks = marks[~np.logical_xor.accumulate(marks == ord('"'))]
+    depths = np.cumsum((marks == ord("[")).view(np.int8) - (marks == ord("]")).view(np.int8), dtype=np.int16)
+    return int(np.count_nonzero((marks == ord(",")) & (depths == 1))) + 1
 
 
 def _carefully(data: bytes, origin: str) -> JsonLines | Records:

@@ -12,6 +12,7 @@ from starlette.responses import Response
 from ...engine import OstensiveError
 from ...engine.intake import together
 from ...engine.intake.batch import JsonLines, Records
+from ...engine.intake.sources import array_length
 from ...schemas.values import MAX_ID
 from .answers import answer, failure
 from .callers import Caller, Refused
@@ -28,6 +29,12 @@ def add_intake(app: FastAPI, service: Service, path: str, read: Reader, summary:
     """Accept records at `path` from any credential, within the limits. `body` is the JSON Schema for the docs."""
     origin = f"POST {path}"  # The template, since a path may hold a key.
 
+    def read_large(data: bytes) -> JsonLines | Records:
+        # Millions of tiny items would take seconds and a gigabyte to parse, only to be refused.
+        if data.count(b",") >= MAX_RECORDS and array_length(data) > MAX_RECORDS:
+            raise _too_many()
+        return read(data, origin)
+
     async def endpoint(request: Request) -> Response:
         try:
             caller = service.caller(request)
@@ -35,7 +42,7 @@ def add_intake(app: FastAPI, service: Service, path: str, read: Reader, summary:
             with service.room.share(request, caller) as share:
                 data = await read_body(request, share)
                 is_small = len(data) < _INLINE_BYTES
-                batch = within_limit(read(data, origin) if is_small else await run_in_threadpool(read, data, origin))
+                batch = within_limit(read(data, origin) if is_small else await run_in_threadpool(read_large, data))
                 if caller.screen:
                     batch = await run_in_threadpool(caller.screen, batch)
                 committed = service.committer.submit(together.Request(batch, study, caller.writer), len(data))
@@ -77,5 +84,9 @@ def _study(request: Request, caller: Caller) -> str:
 
 def within_limit(batch: JsonLines | Records) -> JsonLines | Records:
     if (len(batch.items) if isinstance(batch, Records) else batch.data.count(b"\n") + 1) > MAX_RECORDS:
-        raise Refused(413, f"A request may hold {MAX_RECORDS:,} records. Send them in parts.")
+        raise _too_many()
     return batch
+
+
+def _too_many() -> Refused:
+    return Refused(413, f"A request may hold {MAX_RECORDS:,} records. Send them in parts.")

@@ -17,13 +17,14 @@ def suggest(service: Service, caller: Caller, operation: str, arguments: dict[st
         raise Refused(403, f"The parameter {min(others)!r} needs the admin key.")
     if arguments.setdefault("study", caller.study) != caller.study:
         raise Refused(403, f"This key belongs to the study {caller.study!r}.")
+    session_id = arguments.get("session", "")
     with service.store.opened():
-        _check(service, caller, arguments["session"])
+        _check(service, caller, session_id)
         try:
             return getattr(service.workspace, operation)(**arguments)
         finally:
             # An event stored meanwhile may have named another collection.
-            _check(service, caller, arguments["session"])
+            _check(service, caller, session_id)
 
 
 def _check(service: Service, caller: Caller, session_id: str) -> None:

@@ -90,6 +90,7 @@ def test_suggestions_come_only_from_the_keys_collections(key_for, admin, study):
             assert (response.status_code, "harbour" in response.text) == (status, status == 200)
         for path in ("terms?all=true", f"terms?session={name}", f"sessions/{name}/terms?study=x", "sessions/a/events"):
             assert client.get(f"/api/v1/{path}").status_code == 403
+        assert client.get("/api/v1/sessions//terms").status_code == 404
 
 
 def test_the_cli_makes_rotates_and_revokes_keys_of_a_running_server(server, cli, study):

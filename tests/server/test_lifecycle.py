@@ -1,5 +1,6 @@
 """A directory passes between a notebook and a server, and nobody meets a lock."""
 
+import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
@@ -60,3 +61,17 @@ def test_a_notebook_works_through_a_start_a_kill_and_a_stop(workspace, cli):
     for name, events in acknowledged.items():
         # A kill can come between a commit and its answer. A stop answers whatever it has taken in.
         assert events <= stored[name] <= events + name.startswith("kill")
+
+
+def test_stalled_requests_do_not_spoil_a_stop(tmp_path):
+    with Server(tmp_path) as server:
+        stalled = {path: socket.create_connection(("127.0.0.1", server.port)) for path in ("call/append", "events")}
+        for path, connection in stalled.items():
+            head = f"POST /api/v1/{path} HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {server.admin_key}\r\n"
+            connection.sendall(f"{head}Content-Length: 90\r\n\r\n".encode())
+        while not server.metrics()["ostensive_pending_bytes"]:
+            time.sleep(0.05)
+    assert server.process.returncode == 0 and server.output.strip().endswith("/docs"), server.output
+    for connection in stalled.values():
+        with connection:
+            assert connection.recv(100) == b""

@@ -2,12 +2,14 @@
 
 import gzip
 import json
+import random
 import socket
 import time
 import zlib
 from contextlib import ExitStack, contextmanager
 
 import pytest
+from ostensive.engine.intake.sources import array_length
 from ostensive.ingest.http.limits import BURST_SECONDS, MAX_BODY, MAX_HELD, MAX_RECORDS
 
 from tests.server.records import EVENTS, counts, query
@@ -32,6 +34,22 @@ def test_size_counts_whether_or_not_it_is_declared(key_for):
         assert client.post(path, content=b"{}\n" * (MAX_RECORDS + 1)).status_code == 413
         assert client.post(path, json=[1] * (MAX_RECORDS + 1)).status_code == 413
     assert counts(client.post(EVENTS, content=iter([LINE[:9], LINE[9:]]))) == (1, 0, 0)
+
+
+def test_an_array_is_counted_without_being_parsed(key_for):
+    rng = random.Random(1)
+
+    def value(depth):
+        text = "".join(rng.choices('\\"[]{},é', k=rng.randrange(5)))
+        inner = [value(depth - 1) for _ in range(rng.randrange(3) if depth else 0)]
+        return rng.choice([1, text, inner, {text: inner, "b": text}])
+
+    for length in range(1, 60):
+        items = [value(3) for _ in range(length)]
+        assert array_length(json.dumps(items, indent=rng.choice([None, 1])).encode()) == length
+    client = key_for()
+    assert client.post(EVENTS, content=b"[" + b"10," * MAX_RECORDS).status_code == 413
+    assert counts(client.post(EVENTS, json=[query(text="," * 5_000, second=n) for n in range(60)])) == (60, 0, 0)
 
 
 @pytest.mark.parametrize(("depth", "accepted"), [(60, 2), (70, 1), (500, 1)])

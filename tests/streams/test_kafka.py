@@ -98,6 +98,24 @@ def test_it_resumes_from_the_store_and_a_new_store_reads_everything(broker, stor
     assert clicked(rebuilt) == clicked(store)
 
 
+def test_what_was_forgotten_stays_out_when_it_is_delivered_again(broker, workspace, store):
+    topic = broker.topic(1)
+    theirs = [click("a", user_id="gone"), click("b", event_id="b"), click("", user_id="gone")]
+    broker.produce(topic, [*theirs, click("kept", session_id="t")])
+    with consuming(store, broker.address, topic) as consumer:
+        until(lambda: consumer.health()["lag"] == 0)
+        workspace.forget(user="gone")
+    assert rows(store, "offsets")["next_offset"].item() == 4 and not rows(store, "rejected").height
+    with store.opened():
+        reading.write_offsets(store.log, rows(store, "offsets")["topic"].item(), {0: 0})
+    broker.produce(topic, [click("later", session_id="t")])
+    with consuming(store, broker.address, topic):
+        until(lambda: "later" in clicked(store))
+    assert clicked(store) == ["kept", "later"]
+    assert activity_of(store).totals["duplicates"] == 3
+    assert not rows(store, "rejected").height
+
+
 def test_records_and_offsets_commit_together_or_not_at_all(broker, store, monkeypatch):
     def failing(*arguments):
         write_offsets(*arguments)

@@ -27,7 +27,7 @@ def participants(workspace: Workspace) -> None:
         notices(["No study has participants yet. Open one with `ostensive study open FILE`."], "empty")
     # Studies under way come first.
     for own in sorted(rows.partition_by("study"), key=lambda own: own["last_event"].is_null().all()):
-        finished, waiting = ((own["status"] == status).sum() for status in ("finished", "not started"))
+        finished, waiting = (own.filter(status=status).height for status in ("finished", "not started"))
         show(
             Exhibit(
                 own["study"][0],

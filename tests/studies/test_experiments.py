@@ -49,7 +49,8 @@ def do_task(experiment, searcher):
         searcher.remove_one("system" if experiment == 2 else "suggestion")
         searcher.search(" ".join([query, *own[1:]]))
         counts.update(new_searches=1, user_terms_removed=1)
-    assert "f4" not in page.content() + page.evaluate("location.pathname + location.search")
+    # The token is hexadecimal, and may hold these two characters by chance.
+    assert "f4" not in (page.content() + page.url).replace(page.url.partition("#")[2], "")
     searcher.finish()
     assert len(searcher.tally.ratings) == (0 if "puppy" in scenario else 1 if experiment == 1 else 2)
 

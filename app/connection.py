@@ -17,6 +17,7 @@ from ..ingest.indexing import CollectionFileOperations
 from ..ingest.sending import SendingOperations
 from ..ingest.studies.operations import StudyOperations
 from .server.announcement import Address, running_server
+from .spark import MANIFEST
 
 if TYPE_CHECKING:
     from ..engine.store import Store
@@ -122,10 +123,16 @@ def _named(data: str | os.PathLike[str] | None) -> str:
     return os.fspath(data or os.environ.get("OSTENSIVE_DATA") or DEFAULT_DIRECTORY)
 
 
+def _is_spark_results(data: str | os.PathLike[str] | None) -> bool:
+    return (Path(_named(data)).expanduser() / MANIFEST).is_file()
+
+
 def directory_of(data: str | os.PathLike[str] | None) -> Path:
     """The data directory, for the commands that cannot work through a URL."""
     if _URL.match(_named(data)):
         raise OstensiveError("This command needs a data directory, not a server's URL. Run it on the server's machine.")
+    if _is_spark_results(data):
+        raise OstensiveError("This command needs a data directory, not the results of `ostensive spark`.")
     return Path(_named(data)).expanduser().resolve()
 
 
@@ -133,5 +140,12 @@ def connect(data: str | os.PathLike[str] | None = None, key: str | None = None) 
     """Open a data directory or a server's URL: by default `OSTENSIVE_DATA`, or else `./ostensive-data`.
 
     A URL needs the admin key, from `key`, from the URL if that is the sign-in link, or from `OSTENSIVE_ADMIN_KEY`.
+    A folder that `ostensive spark` wrote opens read-only.
     """
-    return UrlConnection(_named(data), key) if _URL.match(_named(data)) else Connection(directory_of(data))
+    if _URL.match(_named(data)):
+        return UrlConnection(_named(data), key)
+    if _is_spark_results(data):
+        from .spark.results import Results
+
+        return Results(_named(data))
+    return Connection(directory_of(data))

@@ -10,7 +10,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from typing import Any
 
-from kafka import ConsumerRebalanceListener, KafkaConsumer, OffsetAndMetadata, TopicPartition
+from kafka import ConsumerRebalanceListener, KafkaConsumer
+from kafka.structs import OffsetAndMetadata, TopicPartition
 
 from ...engine.intake.together import Group, Request, append_together
 from ...engine.store import Store
@@ -69,6 +70,7 @@ class _Reading(ConsumerRebalanceListener):
     def __init__(self, reader: Reader, consumer: KafkaConsumer) -> None:
         self._reader, self._consumer, self._store = reader, consumer, reader.store
         self._internals: Any = consumer
+        """For its private parts, and for the arguments that published type stubs, made for version 2, lack."""
         self._writer = ThreadPoolExecutor(1, "ostensive-kafka-commit")
         self._storing: Future[dict[int, int]] | None = None
         self._storing_count = 0
@@ -183,8 +185,8 @@ class _Reading(ConsumerRebalanceListener):
         self._settle()
         self._stored, self._announced = {}, {}
         self._positioned, partitions = self._assignments, sorted(self._consumer.assignment())
-        firsts = self._consumer.beginning_offsets(partitions, ANSWER_MS) if partitions else {}
-        ends = self._consumer.end_offsets(partitions, ANSWER_MS) if partitions else {}
+        firsts = self._internals.beginning_offsets(partitions, ANSWER_MS) if partitions else {}
+        ends = self._internals.end_offsets(partitions, ANSWER_MS) if partitions else {}
         self._name = self._topic_name()
         with self._store.opened():
             stored = read_offsets(self._store.log, self._name)
@@ -219,7 +221,7 @@ class _Reading(ConsumerRebalanceListener):
     def _check(self) -> None:
         """Polling is silent during an outage, so ask the broker something. Its answer also gives the lag."""
         partitions = sorted(self._consumer.assignment())
-        ends = self._consumer.end_offsets(partitions or [TopicPartition(self._reader.topic, 0)], ANSWER_MS)
+        ends = self._internals.end_offsets(partitions or [TopicPartition(self._reader.topic, 0)], ANSWER_MS)
         if not self._positioned:
             return
         if partitions and self._topic_name() != self._name:

@@ -45,7 +45,8 @@ class Relay:
             closing(connect(KafkaAdminClient, self._settings)) as admin,
             suppress(TopicAlreadyExistsError, TopicAuthorizationFailedError),
         ):
-            admin.create_topics({self.topic: {"num_partitions": 1, "configs": configs}})
+            topics: Any = {self.topic: {"num_partitions": 1, "configs": configs}}
+            admin.create_topics(topics)
         producer = connect(KafkaProducer, self._settings)
         try:
             while not self.thread.stopping.is_set():

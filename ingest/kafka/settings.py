@@ -19,7 +19,7 @@ def checked_settings(servers: str, topic: str, given: Mapping[str, Any]) -> dict
         raise ValueError(f"{servers!r} should be Kafka's HOST:PORT, or several with commas between them.")
     if not re.fullmatch(r"[A-Za-z0-9._-]{1,240}", topic):
         raise ValueError(f"{topic!r} cannot name a topic: use up to 240 letters, digits, dots, hyphens or underscores.")
-    known = KafkaConsumer.DEFAULT_CONFIG.keys() | KafkaProducer.DEFAULT_CONFIG.keys()
+    known = {*KafkaConsumer.DEFAULT_CONFIG, *KafkaProducer.DEFAULT_CONFIG}
     for name in given.keys() - known:
         close = get_close_matches(name.replace(".", "_"), known, n=1)
         advice = f" Did you mean {close[0]!r}?" if close else ""

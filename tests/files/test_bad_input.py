@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet
 import pytest
 from ostensive.engine import OstensiveError
-from ostensive.ingest.files.reading import lines
+from ostensive.ingest.files.reading import delimited, lines
 
 from tests.files.reading import read, saved
 from tests.files.samples import CSV, JSONL, LOGUI, RECORDS, XML
@@ -190,3 +190,11 @@ def test_one_long_text_in_packed_parquet_is_no_bomb(tmp_path):
     pl.DataFrame({"type": "document", "doc_id": range(1_000), "text": texts}).write_parquet(file, use_pyarrow=True)
     outcome = read(saved(tmp_path / "a.zip", zipped(a=file.getvalue())))
     assert (outcome.values("text"), outcome.lines) == (texts, list(range(1, 1_001)))
+
+
+@pytest.mark.parametrize("count", [3_500, 10_000])
+def test_a_giant_cell_of_many_lines_is_refused_at_its_row(tmp_path, monkeypatch, count):
+    monkeypatch.setattr(delimited, "MAX_RECORD", 10_000)
+    monkeypatch.setattr(lines, "BLOCK_BYTES", 4_000)
+    with pytest.raises(OstensiveError, match=r"line 6: the row, .* is longer than the limit"):
+        read(saved(tmp_path / "a.csv", CSV + 'query,s,1700000000,,"' + "xy\n" * count + '"\n'))

@@ -31,6 +31,7 @@ from .sources import Source
 from .spellings import where
 
 DELIMITERS = ",\t;|"
+_LONG_ROW = "the row, which may have a quote that is never closed,"
 _OPENED = r'"[^"]*(?:""[^"]*)*'
 
 
@@ -58,7 +59,11 @@ class _Grammar:
 
     def rows(self, text: str, final: bool) -> tuple[pl.Series, str]:
         """The rows of `text`, and the start of one whose quoted cell goes on in the next block."""
-        rows = pl.Series([text]).str.extract_all(self.row if final else f"{self.unfinished}|{self.row}").explode()
+        block = pl.Series([text])
+        # Cutting reserves 16 bytes for each one of text, which a giant cell would ask for again with every block.
+        if not final and block.str.contains(rf"\A{self.unfinished}").item():
+            return block.clear(), text
+        rows = block.str.extract_all(self.row if final else f"{self.unfinished}|{self.row}").explode()
         if not final and rows.tail(1).str.contains(rf"\A{self.unfinished}").item():
             return rows.head(-1), rows[-1]
         return rows, ""
@@ -112,7 +117,7 @@ def read_delimited(source: Source, expected: Expected | None, columns: list[str]
             return
         line, data = following[0] - rest.count(b"\n"), rest + following[1]
         if len(rest) > MAX_RECORD:
-            raise too_long(source, "the row, which may have a quote that is never closed,", line)
+            raise too_long(source, _LONG_ROW, line)
 
 
 _Part = tuple[pl.DataFrame, Array, list[tuple[int, Unreadable]]]
@@ -132,6 +137,8 @@ def _split(
         rows = _unjoined(rows, len(names))
     heights = rows.str.count_matches("\n", literal=True).to_numpy().astype(np.int64)
     lines = line + np.cumsum(heights) - heights
+    if len(rows) and len(rows[0].encode()) > MAX_RECORD:  # Only the first can have begun in an earlier block.
+        raise too_long(source, _LONG_ROW, line)
     if len(rows) and rows.str.contains(grammar.well_formed).all():
         frame = _by_polars(data[: len(data) - len(rest)], grammar.delimiter, names, len(rows), quoted)
         if frame is not None:

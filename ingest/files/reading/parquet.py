@@ -1,6 +1,7 @@
 """A Parquet file as frames of bounded size, although it holds a repeated value only once."""
 
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ MAX_EXPANSION = 2_000
 """A column of one value takes almost no room, so real files shrink far more than text in a zip does."""
 FREE_BYTES = 200_000_000
 """This much may be unpacked at any ratio."""
-_BYTES_AT_ONCE = 128_000_000
+_BYTES_AT_ONCE = 32_000_000
 _BYTES_A_VALUE = 4
 _EXPANDS = (
     f"unpacks to more than {MAX_EXPANSION:,} times its size, which is the limit. If you trust it, save it as CSV."
@@ -25,7 +26,7 @@ _EXPANDS = (
 
 
 def read_parquet(source: Source) -> Iterator[Rows]:
-    line, unpacked = 1, 0
+    line = 1
     limit = max(FREE_BYTES, MAX_EXPANSION * source.stream.seek(0, 2))
     try:
         file = pyarrow.parquet.ParquetFile(source.path or source.rewound(), pre_buffer=False)
@@ -35,12 +36,14 @@ def read_parquet(source: Source) -> Iterator[Rows]:
         if max(size, _BYTES_A_VALUE * sum(chunk.num_values for chunk in chunks)) > limit:
             raise source.error(_EXPANDS)
         usual = min(ROWS_AT_ONCE, 1 + BLOCK_BYTES * file.metadata.num_rows // max(size, 1))
-        safe = 1 + _BYTES_AT_ONCE // _widest(source, file.metadata)
-        for batch in _gathered(file.iter_batches(min(usual, safe)), usual):
-            batch.validate(full=True)
-            unpacked += batch.nbytes
-            if unpacked > limit:
+        widest = _widest(source, file.metadata)
+        step = min(usual, 1 + _BYTES_AT_ONCE // widest)
+        if widest * file.metadata.num_rows > limit:  # Then it is measured before any of it is stored.
+            sizes = accumulate(batch.nbytes for batch in file.iter_batches(step))
+            if any(unpacked > limit for unpacked in sizes):
                 raise source.error(_EXPANDS)
+        for batch in _gathered(file.iter_batches(step), usual):
+            batch.validate(full=True)
             yield Rows(pl.DataFrame(batch), np.arange(line, line + batch.num_rows))
             line += batch.num_rows
     except (pa.ArrowException, OSError, ValueError, pl.exceptions.PolarsError) as error:
@@ -79,7 +82,7 @@ def _widest(source: Source, metadata: Any) -> int:
         # One row brings its whole dictionary along.
         firsts = {path: next(file.iter_batches(1, [number], [path]), None) for path in texts}
         width = sum(texts[path] * _longest(cells) for path, first in firsts.items() for cells in first or ())
-        if width > _BYTES_AT_ONCE * 4:
+        if width > FREE_BYTES:
             raise source.error(_EXPANDS)
         widest = max(widest, width)
     return widest

@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
@@ -22,6 +23,8 @@ def session_on(master: str, settings: Mapping[str, str]) -> Iterator[SparkSessio
     if not (os.environ.get("JAVA_HOME") or shutil.which("java")):
         raise OstensiveError("Spark needs Java 17 or later. Install it, or set JAVA_HOME.")
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    # Records cross as Arrow, and never as pandas frames.
+    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
     defaults = {"spark.ui.enabled": "false", "spark.log.level": "ERROR"}
     if master.startswith("local"):
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")

@@ -5,7 +5,7 @@ events that share a `query_id` (engine/replay/clients.py), so all that are linke
 too much, as a collision of hashes does, changes no result.
 """
 
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as f
 
 from ...engine.replay.clients import UNKNOWN_CLIENT
@@ -36,21 +36,27 @@ def _links(events: DataFrame) -> DataFrame:
     uses = queries.groupBy("study", "query_id").agg(*(f.max(flag).alias(name) for name, flag in flags.items()))
     joins = f.col("unknown") | (f.col("sessionless") & f.col("clientless") & (sessionless | client.isNull()))
     through_queries = queries.join(uses, ["study", "query_id"]).where(joins).select("owner", _key("query", "query_id"))
-    return through_clients.union(through_queries).toDF("a", "b")
+    return through_clients.union(through_queries).toDF("a", "b").distinct().localCheckpoint()
+
+
+def _both_ways(links: DataFrame) -> DataFrame:
+    return links.union(links.select("b", "a"))
 
 
 def _circles(links: DataFrame) -> DataFrame:
-    """For each linked `owner`, the least key that it is connected to, as its `circle`."""
-    links = links.union(links.select("b", "a")).distinct().localCheckpoint()
-    circles = links.groupBy("a").agg(f.least("a", f.min("b"))).toDF("owner", "circle").localCheckpoint()
+    """Each linked `owner` with the least key that it is connected to, as its `circle`, unless it is that key.
+
+    Keys hand their greater neighbours, and then their lesser ones, to the least that they know of, until only stars are
+    left (large-star and small-star steps). Even a long chain takes few rounds.
+    """
+    least = f.least("a", f.min("b").over(Window.partitionBy("a"))).alias("least")
     while True:
-        # Each also asks the least key that it knows of, which crosses a long chain in few rounds.
-        asked = links.union(circles).join(circles.toDF("b", "offered"), "b")
-        offers = asked.groupBy("a").agg(f.min("offered")).toDF("owner", "offered")
-        step = circles.join(offers, "owner").localCheckpoint()
-        if step.where("offered < circle").isEmpty():
-            return circles
-        circles = step.select("owner", f.least("circle", "offered").alias("circle"))
+        downward = _both_ways(links).select("a", "b", least).where("b > a").select("b", "least").toDF("a", "b")
+        handed = downward.select("a", "b", least).select(f.explode(f.array("a", "b")), "least").toDF("a", "b")
+        links = handed.where("a <> b").distinct().localCheckpoint()
+        keys = _both_ways(links).groupBy("a").agg(f.min("b").alias("least"), f.count("b").alias("neighbours"))
+        if keys.where("least < a AND neighbours > 1").isEmpty():
+            return links.toDF("owner", "circle")
 
 
 def partitioned(events: DataFrame, partitions: int) -> DataFrame:

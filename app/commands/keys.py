@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ...engine import OstensiveError
 from ..cli import data_option
 from ..connection import directory_of
 from ..output import FORMATS, deliver, say
@@ -81,6 +82,10 @@ def create(
     """Make a write key, which may sit in a public page. NAME is stored with the events that it writes."""
     import secrets
 
+    from ...ingest.studies.register import find_study
+
+    if find_study(directory_of(data), study):
+        raise OstensiveError(f"The study {study!r} has participants, whose sessions a key could take. Name another.")
     _show_new(_keyring(data).create(name or secrets.token_hex(4), study, suggestions, collection, rate), output)
 
 

@@ -6,6 +6,7 @@ import tomllib
 from ...engine.errors import OstensiveError
 from ...engine.store import Store
 from ...engine.text.catalogue import snapshot_of
+from ..http.keyring import Keyring
 from .assignments import begun_in
 from .counterbalancing import latin_square
 from .design import design_of
@@ -29,6 +30,12 @@ def open_study(store: Store, text: str, origin: str, participants: int | None) -
         snapshot_of(store, design.collection)
     except OstensiveError as error:
         raise OstensiveError(f"{origin}, collection: {error}") from None
+    # Participants' sessions have ids that can be guessed, and a session belongs to whoever writes to it first.
+    for key in Keyring(store.directory).keys().values():
+        if key.secret and key.study == design.name:
+            raise OstensiveError(
+                f"{origin}, name: the write key {key.name!r} logs to the study {design.name!r}. Choose another name."
+            )
     with store.writing:
         old = find_study(store.directory, design.name)
         if old is None and design.name in store.events.studies:

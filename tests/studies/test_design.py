@@ -90,3 +90,13 @@ def test_the_commands(cli, server, tmp_path):
             "suggest"
         ]
     assert cli("study", "try", "everyday", *data).stdout.strip() != link
+
+
+def test_a_study_has_participants_or_write_keys_but_not_both(cli, workspace):
+    text = 'name = "{}"\ncollection = "c"\nconsent = "Yes?"\ntask = [{{id = "t", scenario = "Look."}}]\n'
+    text += 'condition = [{{name = "a", mode = "none"}}]'
+    workspace.append({"type": "document", "collection": "c", "doc_id": "d", "text": "river"})
+    with pytest.raises(OstensiveError, match="name: the write key 'default'"):
+        workspace.open_study(text.format("default"))
+    workspace.open_study(text.format("people"))
+    assert "has participants" in cli("keys", "create", "--study", "people", status=1).stderr

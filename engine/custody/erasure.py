@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 import numpy as np
 import polars as pl
 
+from ...schemas.values import as_id
 from ..errors import NotFound, OstensiveError, unknown
 from ..keys import keys_of
 from ..notes import note
@@ -49,7 +50,7 @@ def _rejected_where(store: Store, goes: Callable[[datetime, Mentions], bool]) ->
 
 def of_identifier(store: Store, kind: str, identifier: str, study: str | None) -> Erasure:
     """A session, or every session in which any record names a user or client."""
-    what = kind.removesuffix("_id")
+    what, identifier = kind.removesuffix("_id"), str(as_id(identifier))
     broken = [mentions for *_, mentions in _rejections(store) if identifier in mentions.candidates(kind)]
     streams = erasing.streams_naming(store, study, kind, identifier)
     found = set(streams["study"]) | {each.study for each in broken if kind in each.named}

@@ -11,6 +11,7 @@ from pydantic_core import from_json
 
 from ...schemas.columns import field_named
 from ...schemas.times import parse_time
+from ...schemas.values import as_id
 from .tombstones import IDENTIFIERS, Tombstones
 
 _STRING = r'"(?:[^"\\]|\\.)*"'
@@ -37,7 +38,7 @@ class Mentions:
             [value for key, value in parsed.items() if field_named(key) == "study"] if isinstance(parsed, dict) else []
         )
         studies = own if isinstance(parsed, dict) else mentions.named.get("study", ())
-        mentions.study = next((str(name) for name in studies if name not in (None, "")), study)
+        mentions.study = next((str(as_id(name)) for name in studies if name not in (None, "")), study)
         return mentions
 
     def candidates(self, kind: str) -> set[str]:
@@ -71,7 +72,7 @@ def _members(value: object, key: str = "") -> Iterator[tuple[str, str]]:
         for member in value:
             yield from _members(member, key)
     elif value not in (None, ""):
-        yield key, str(int(value) if isinstance(value, float) and value.is_integer() else value)
+        yield key, str(as_id(value))  # As it would have been stored, which is how `forget` knows it.
 
 
 def _salvaged(text: str) -> Iterator[tuple[str, str]]:
@@ -80,7 +81,8 @@ def _salvaged(text: str) -> Iterator[tuple[str, str]]:
             with suppress(ValueError):
                 yield from _members(from_json(value) if value.startswith('"') else value, from_json(key))
     for cell in _CELL.findall(_MEMBER.sub(lambda match: "," if match[1] else match[0], text)):
-        yield from (("", value) for value in (cell.strip(), *_WORD.findall(cell)))
+        whole = str(as_id(cell))
+        yield from (("", value) for value in (whole, whole.removesuffix(".0"), *_WORD.findall(whole)))
 
 
 def mentions_in(rejections: pl.DataFrame) -> Iterator[Mentions]:

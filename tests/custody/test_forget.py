@@ -212,3 +212,17 @@ def test_the_command_shows_and_asks(workspace, cli):
 
 def test_names_of_tombstones_never_change():
     assert name_of("é", "user_id", "p07") == "38b93adec49814130d1b032f1def24e7"
+
+
+def test_ids_are_matched_as_they_are_stored_however_they_were_spelled(workspace):
+    query = {"type": "query", "text": "hushhush", "timestamp": "never"}
+    workspace.append(
+        [
+            query | {"session_id": "a", "user_id": "Jos\u00e9", "timestamp": 1_700_000_000},
+            query | {"session_id": "a "},
+            query | {"session_id": "b", "user_id": "Jose\u0301 "},
+            query | {"session_id": "c", "user_id": "Josef", "text": "stays"},
+        ]
+    )
+    assert workspace.forget(user="Jose\u0301").rejected_records == 2
+    assert ["stays" in record for record in workspace.rejected()["record"]] == [True]

@@ -75,9 +75,9 @@ class SendingOperations(Workspace):
             pages = (renamed(page, plan.study, into) for page in pages)
         settings = None
         if kafka_settings:
-            from .kafka.consumer import _read
+            from .kafka.consumer import read_settings
 
-            settings = _read(kafka_settings)
+            settings = read_settings(kafka_settings)
         try:
             client = Client(url, key, kafka=kafka, topic=topic, kafka_settings=settings, block=True)
         except ValueError as error:

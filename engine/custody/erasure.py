@@ -20,6 +20,7 @@ from .mentions import Mentions, mentions_in
 from .tombstones import (
     COLUMNS,
     Tombstone,
+    Tombstones,
     as_frame,
     for_single_events,
     name_of,
@@ -152,9 +153,9 @@ def of_time(store: Store, before: datetime, study: str | None) -> Erasure:
     return Erasure(doomed, cutoffs + for_single_events(snippets))
 
 
-def of_marked(store: Store) -> Erasure:
+def of_marked(store: Store, only: Tombstones | None = None) -> Erasure:
     """What was already stored when a tombstone for it arrived."""
-    tombstones, erasure = stored_tombstones(store), Erasure()
+    tombstones, erasure = stored_tombstones(store) if only is None else only, Erasure()
     while True:
         positions, further = [erasure.doomed.positions.clear()], []
         for events in erasing.event_pages(store, _READ):
@@ -185,10 +186,11 @@ def carry_out(store: Store, erasure: Erasure, dry_run: bool) -> Result:
     dropped = doomed.study if doomed.before is None else None
     anything = bool(any(counts.values()) or doomed.signatures or dropped)
     if anything and not dry_run:
-        kept = pl.concat([erasing.tombstones(store), as_frame(erasure.tombstones)])
+        made = as_frame(erasure.tombstones)
+        kept = pl.concat([erasing.tombstones(store), made])
         # People stay erased when their study is dropped and imported again, but its cut-off goes with it.
         kept = kept.filter(pl.col("timestamp").is_null() | pl.col("study").ne_missing(pl.lit(dropped, pl.String)))
-        erasing.rewrite(store, doomed, kept.group_by("study", "name").agg(pl.max("timestamp")))
+        erasing.rewrite(store, doomed, kept.group_by("study", "name").agg(pl.max("timestamp")), made)
     picked = {} if erasure.sessions is None else {"sessions": erasure.sessions}
     whole = {"collections": doomed.collections} if dropped else {}
     return Result(

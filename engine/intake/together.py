@@ -146,6 +146,8 @@ def append_together(
             sifted = sift(store, Repeats().number(events, group.request_of(events)))
             events, rejections = sifted.new, rejections + conflicts_of(sifted.conflicts, "")
             accepted += group.counts(events)
+            if sifted.tombstones.height:
+                accepted += group.counts(sifted.tombstones)
             duplicates += group.counts(sifted.duplicates)
         if documents is not None:
             pending = PendingDocuments()

@@ -57,6 +57,15 @@ def add_tombstones(store: Store, rows: pl.DataFrame) -> None:
     store.log.insert("tombstones", rows)
 
 
+def orders(store: Store) -> pl.DataFrame:
+    """The tombstones that a `forget` left: the store's `own`, or another server's in its Kafka group. Not imports'."""
+    return store.log.frame("FROM orders")
+
+
+def add_orders(store: Store, rows: pl.DataFrame) -> None:
+    store.log.insert("orders", rows.with_columns(own=False))
+
+
 def streams_naming(store: Store, study: str | None, column: str, value: str) -> pl.DataFrame:
     return store.log.frame(
         f"SELECT DISTINCT study, stream FROM events WHERE {_in_study(study)} AND {column} = {literal(value)}"
@@ -105,7 +114,7 @@ def _ranges(store: Store) -> list[str]:
     return [f"position >= {first} AND position < {first + _COPIED_AT_ONCE}" for first in firsts]
 
 
-def rewrite(store: Store, doomed: Doomed, kept_tombstones: pl.DataFrame) -> None:
+def rewrite(store: Store, doomed: Doomed, kept_tombstones: pl.DataFrame, made: pl.DataFrame) -> None:
     """The old log stands untouched until one rename replaces it. The caller is `alone` in the store."""
     path, log = store.directory / REWRITTEN_FILE, store.log
     try:
@@ -114,6 +123,11 @@ def rewrite(store: Store, doomed: Doomed, kept_tombstones: pl.DataFrame) -> None
         try:
             _copy(store, doomed)
             log.insert("fresh.tombstones", kept_tombstones)
+            log.run(
+                """INSERT INTO fresh.orders FROM (FROM orders UNION SELECT *, true FROM made)
+                    SEMI JOIN fresh.tombstones USING (study, name)""",
+                made=made,
+            )
             log.run("CHECKPOINT fresh")
         finally:
             log.run("DETACH fresh")

@@ -54,6 +54,7 @@ def create_log(path: Path, last_position: int = 0, last_arrival: int = 0) -> Non
             origin VARCHAR, line BIGINT, field VARCHAR, reason VARCHAR, record VARCHAR);
         CREATE TABLE offsets (topic VARCHAR, partition BIGINT, next_offset BIGINT);
         CREATE TABLE tombstones (study VARCHAR, name VARCHAR, "timestamp" TIMESTAMP);
+        CREATE TABLE orders (study VARCHAR, name VARCHAR, "timestamp" TIMESTAMP, own BOOLEAN);
         COMMIT;
     """)
     database.close()

@@ -26,7 +26,7 @@ class Consumer:
     ) -> None:
         """Without a `group`, the store has one of its own and so gets every partition."""
         try:
-            connection = checked_settings(servers, topic, _read(settings) if settings else {})
+            connection = checked_settings(servers, topic, read_settings(settings) if settings else {})
         except ValueError as error:
             raise OstensiveError(str(error)) from None
         with store.opened():
@@ -37,6 +37,7 @@ class Consumer:
                 # Left to the reader, the broker would make the topic with its default, limited retention.
                 existing = connection | {"allow_auto_create_topics": False}
                 relayed = Reader(store, existing, relay.topic, None, DEFAULT_STUDY, RELAYED)
+                relayed.before_commit = relay.obey
                 self._threads += relay.thread, relayed.thread
 
     def start(self) -> None:
@@ -66,7 +67,7 @@ class Consumer:
         }
 
 
-def _read(path: Path) -> dict[str, Any]:
+def read_settings(path: Path) -> dict[str, Any]:
     try:
         given = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
     except OSError as error:

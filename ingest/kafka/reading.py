@@ -5,7 +5,7 @@ else is relied on after a failure: the connection is dropped with whatever it ha
 """
 
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from typing import Any
@@ -47,6 +47,7 @@ class Reader:
         self.partitions: list[int] = []
         self.missed = 0
         """Messages that the broker deleted before they were stored."""
+        self.before_commit: Callable[[Group], None] = lambda group: None
         self.thread = Persistent(f"Reading the Kafka topic {topic}", self._work)
         # A member that comes back under its old name gets its partitions at once, without waiting to be timed out.
         member = {"group_id": self.group, "group_instance_id": f"ostensive-{store.store_id}"}
@@ -161,6 +162,7 @@ class _Reading(ConsumerRebalanceListener):
 
     def _commit(self, requests: list[Request], reached: dict[int, int]) -> dict[int, int]:
         group = Group(requests)
+        self._reader.before_commit(group)
         with self._store.opened():
             append_together(self._store, group, lambda: write_offsets(self._store.log, self._name, reached))
         return reached

@@ -1,7 +1,7 @@
 """Passing documents and tombstones to the other servers of a group.
 
 Each server has only some partitions of the topic, but needs the whole collection and must know of every erasure. So
-whatever it stores of these, by any way in, it publishes to a second topic, which every server reads whole. It reads
+it publishes its documents and what its `forget` leaves to a second topic, which every server reads whole. It reads
 its own messages too, so that all end on the same version of a document that two of them changed at once.
 """
 
@@ -13,8 +13,9 @@ from kafka import KafkaAdminClient, KafkaProducer
 from kafka.errors import TopicAlreadyExistsError, TopicAuthorizationFailedError
 from pydantic_core import to_json
 
-from ...engine import Workspace
-from ...engine.custody.tombstones import tombstones_of
+from ...engine.custody.erasure import carry_out, of_marked
+from ...engine.custody.tombstones import Tombstones, as_frame, keep
+from ...engine.intake.together import Group
 from ...engine.store import Store, erasing
 from ...engine.store.offsets import read_offsets, write_offsets
 from ...engine.store.relaying import documents_after
@@ -69,20 +70,37 @@ class Relay:
         return documents.height == DOCUMENTS_AT_ONCE
 
     def _send_tombstones(self, producer: KafkaProducer) -> None:
-        """All of them once after each start, since they have no order to resume from, and then the new ones."""
-        with self._store.opened(), self._store.writing:
-            known = tombstones_of(self._store)
-            state = sum(map(len, known.names.values())), dict(known.cutoffs)
-            if state == self._tombstones_seen:
+        """All of them once after each start, since they have no order to resume from, and then the new ones.
+
+        Those that were imported are left out, because the others would erase by them, and an import never deletes.
+        """
+        with self._store.opened():
+            # Only `forget` makes them, and it makes a new file too.
+            if (state := self._store.file_id) == self._tombstones_seen:
                 return
-            new = set(erasing.tombstones(self._store).iter_rows()) - self._tombstones_sent
+            own = set(erasing.orders(self._store).filter("own").drop("own").iter_rows())
+        new = own - self._tombstones_sent
         records = ({"type": "tombstone", "study": study, "name": name, "timestamp": time} for study, name, time in new)
         self._publish(producer, records, ("study", "name", "timestamp"))
-        if new:
-            # A tombstone that arrives only keeps events out. One from the group also erases what is already here.
-            Workspace(self._store.directory).forget(marked=True)
-        self._tombstones_sent |= new
-        self._tombstones_seen = state
+        self._tombstones_sent, self._tombstones_seen = own, state
+
+    def obey(self, group: Group) -> None:
+        """Erase what another server's `forget` covers. The offset is stored afterwards, so a crash repeats this."""
+        store, events = self._store, group.prepared.events
+        if events is None or (events := events.filter(type="tombstone")).is_empty():
+            return
+        told = {(row["study"], row["name"], row.get("timestamp")) for row in events.iter_rows(named=True)}
+        with store.opened():
+            earlier = set(erasing.orders(store).drop("own").iter_rows())
+            if not (new := list(told - earlier)):
+                return
+            # With the earlier ones, because some work only in pairs, which may have come in different batches.
+            ordered = Tombstones()
+            ordered.add(told | earlier)
+            with store.alone(), store.writing:
+                keep(store, new)
+                carry_out(store, of_marked(store, ordered), dry_run=False)
+                erasing.add_orders(store, as_frame(new))
 
     def _publish(self, producer: KafkaProducer, records: Iterable[dict[str, Any]], key: tuple[str, ...]) -> None:
         sent = [

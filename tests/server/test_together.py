@@ -94,3 +94,9 @@ ONE, TWO = json.dumps(query(text="},{\n]")), json.dumps(query(second=1))
 def test_every_shape_of_body(workspace, body, accepted, rejected_lines):
     [summary] = together(workspace, [Request(batch_of_message(body.encode(), "body"))])
     assert (summary.accepted, [rejection.line for rejection in summary.rejections]) == (accepted, rejected_lines)
+
+
+def test_a_new_tombstone_counts_as_accepted_for_the_request_that_brought_it(workspace):
+    tombstone = {"type": "tombstone", "name": "0" * 32}
+    summaries = together(workspace, [Request(Records(items, "r")) for items in ([query()], [tombstone], [tombstone])])
+    assert [(each.accepted, each.duplicates) for each in summaries] == [(1, 0), (1, 0), (0, 1)]

@@ -254,3 +254,21 @@ def test_a_group_divides_the_sessions_and_shares_documents_and_erasures(broker, 
     assert rows(store, "documents").height == 2
     with connect(other.directory) as theirs:
         assert theirs.append(json.loads(click("again", user_id="ann"))).accepted == 0
+
+
+def test_in_a_group_an_imported_tombstone_erases_nothing(broker, workspace, store, tmp_path):
+    topic, cutoff = broker.topic(2), {"type": "tombstone", "name": "0" * 32, "timestamp": "2026-01-01T00:00:00Z"}
+    with connect(tmp_path / "other") as theirs:
+        other = Store.at(theirs.directory)
+        for each in (workspace, theirs):
+            each.append([json.loads(click("old")), json.loads(click("ann's", session_id="t", user_id="ann"))])
+        theirs.append(cutoff)
+        workspace.forget(user="ann")
+        workspace.append(cutoff | {"study": "elsewhere"})
+        with consuming(store, broker.address, topic, topic), consuming(other, broker.address, topic, topic):
+            until(lambda: "ann's" not in clicked(other))
+            # Documents follow tombstones through the shared topic.
+            theirs.append({"type": "document", "doc_id": "d", "text": "last"})
+            until(lambda: rows(store, "documents").height)
+        assert clicked(store) == clicked(other) == ["old"]
+        assert "elsewhere" not in rows(other, "tombstones")["study"]

@@ -27,7 +27,7 @@ data_option = click.option(
 )
 
 
-def _click_parameter(parameter: Parameter) -> click.Parameter:
+def click_parameter(parameter: Parameter) -> click.Parameter:
     kind = parameter.kind
     if get_origin(kind) is Literal:
         kind = click.Choice(get_args(kind), case_sensitive=False)
@@ -67,7 +67,7 @@ def _bound(operation: Operation) -> click.Command:
             result = getattr(workspace, operation.name)(**arguments)
         deliver(result, output, saved_to)
 
-    parameters = [_click_parameter(parameter) for parameter in operation.parameters]
+    parameters = [click_parameter(parameter) for parameter in operation.parameters]
     if {"ranker", "rankers"} & {*names, operation.name}:
         plugin_help = "A Python file that registers rankers of your own. It runs in this process."
         file = click.Path(exists=True, dir_okay=False)

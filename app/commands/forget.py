@@ -7,7 +7,7 @@ import click
 from ...engine import OstensiveError
 from ...engine.notes import listening
 from ...engine.operations.base import OPERATIONS
-from ..cli import _click_parameter, data_option
+from ..cli import click_parameter, data_option
 from ..connection import connect
 from ..output import FORMATS, deliver, say
 
@@ -26,7 +26,7 @@ def _show(plan: dict[str, Any]) -> None:
             say(f"  {label}: {_names(value) if isinstance(value, list) else f'{value:,}'}")
 
 
-@click.command("forget", help=_FORGET.help, params=[_click_parameter(each) for each in _FORGET.parameters])
+@click.command("forget", help=_FORGET.help, params=[click_parameter(each) for each in _FORGET.parameters])
 @click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 @click.option("--output", type=click.Choice(FORMATS, False), default="table", show_default=True)
 @data_option

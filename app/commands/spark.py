@@ -8,14 +8,14 @@ import click
 
 from ...engine import OstensiveError
 from ...engine.operations.base import OPERATIONS
-from ..cli import _click_parameter
+from ..cli import click_parameter
 from ..output import FORMATS, deliver
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _RANKING = [each for each in OPERATIONS["terms"].parameters if each.name in ("ranker", "evidence", "top", "new")]
 
 
-@click.command("spark", params=[_click_parameter(each) for each in _RANKING])
+@click.command("spark", params=[click_parameter(each) for each in _RANKING])
 @click.argument("exports", nargs=-1, required=True, type=_FILE)
 @click.option("--to", required=True, type=click.Path(path_type=Path), help="The new folder for the results.")
 @click.option("--master", default="local[*]", show_default=True, help="The cluster, such as spark://HOST:7077.")

@@ -76,12 +76,15 @@ def _changing(store: Store, records: pl.DataFrame) -> pl.Series:
     exported = pl.col("log_arrival").is_not_null()
     version = ["doc_key", *_CONTENT, "log_arrival"]
     history = rows.filter(exported).unique(version, keep="first").join(stored, version, "anti")
+    # Another store's older version must not displace a newer one.
+    newest = stored.group_by("doc_key").agg(newest=pl.max("log_arrival"))
+    history = history.join(newest, "doc_key", "left").filter(pl.col("log_arrival") >= pl.col("newest").fill_null(0))
     latest = rows.filter(~exported & pl.col("if_absent").is_null()).unique("doc_key", keep="last")
     changed = latest.join(stored.unique("doc_key", keep="last"), ["doc_key", *_CONTENT], "anti")
     absent = rows.filter(~exported & pl.col("if_absent")).unique("doc_key", keep="first")
     for present in (stored, latest, history):
         absent = absent.join(present, "doc_key", "anti")
-    return rows["row"].is_in(pl.concat([history, changed, absent])["row"].implode())
+    return rows["row"].is_in(pl.concat([each["row"] for each in (history, changed, absent)]).implode())
 
 
 def with_revisions(store: Store, documents: pl.DataFrame) -> pl.DataFrame:

@@ -80,3 +80,11 @@ def test_a_document_is_a_duplicate_only_of_its_current_version(workspace, monkey
     assert counts(workspace.append([new | {"if_absent": True}, new | {"doc_id": "e", "if_absent": True}])) == (1, 1, 0)
     workspace.append(CLICK | {"doc_id": "d"})
     assert workspace.terms("s")["term"].to_list() == ["old"]
+
+
+def test_an_older_export_does_not_displace_a_newer_document(workspace):
+    document = {"type": "document", "doc_id": "d1"}
+    assert counts(workspace.append(document | {"text": "fresh", "log_arrival": 20})) == (1, 0, 0)
+    assert counts(workspace.append(document | {"text": "stale", "log_arrival": 10})) == (0, 1, 0)
+    workspace.append(CLICK)
+    assert workspace.terms("s")["term"].to_list() == ["fresh"]

@@ -26,6 +26,9 @@ def added_by(policy: Spec[Chosen] | None, scored: Scored) -> list[int]:
 
 def reweighted(typed: WeightedTerms, added: Iterable[int], scored: Scored, by: Spec | None = None) -> WeightedTerms:
     """The typed and the added terms, weighted by one session's scores from the ranker `by`, heaviest first."""
+    # A word that no document has takes no share, or the weights would depend on whether anyone had typed it before.
+    containing = scored.counts.collection.statistics.containing
+    typed = {term: weight for term, weight in typed.items() if containing.take(term, mode="clip")}
     query = dict.fromkeys(added, 0.0) | typed
     places = np.flatnonzero(np.isin(scored.counts.term, list(query)))
     parts = {name: values[places] for name, values in scored.parts.items()}

@@ -148,7 +148,7 @@ def test_bad_requests_name_their_cause(workspace):
 
 def test_rocchio_and_rm3_count_the_query_once(workspace):
     add(workspace, {"a": "bread yeast yeast dough", "b": "yeast knife", "c": "bread oven", "d": "tyre"})
-    judge(workspace, {"a": 10}, query="bread oven")
+    judge(workspace, {"a": 10}, query="bread oven unheard")
 
     def weights(ranker):
         pieces = (piece.partition("^") for piece in workspace.search(session="s", ranker=ranker).query.split())

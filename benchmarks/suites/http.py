@@ -7,6 +7,7 @@ filled (with 10 million events at the large size), where the peer is our own tim
 are one client's, for single events: the 99th percentile while `terms --all` runs without pause, against that when idle.
 """
 
+import json
 import subprocess
 import sys
 import threading
@@ -23,6 +24,7 @@ from tests.serving import Server
 from .. import load, workloads
 from ..harness import Comparison
 from ..peers import empty_endpoint, event_sourcing
+from .spine import eset_seconds
 
 CLIENTS = 64
 COLLECTION = 5_000
@@ -80,6 +82,19 @@ def _beside_analysis(server: Server, sender: _Sender) -> list[float]:
         thread.join()
 
 
+def _suggestion_seconds(server: Server) -> float:
+    """Fifty stored sessions each log five judgements, and ask for terms after each."""
+    waits = []
+    for number in range(250):
+        session = number % 50
+        event = {"type": "judgement", "session_id": f"s{session}", "doc_id": "d1", "grade": 1 + number % 10}
+        body = json.dumps(event | {"timestamp": time.time()}).encode()
+        asked = load.request("GET", f"/api/v1/sessions/s{session}/terms", server.admin_key)
+        pair = [load.request("POST", "/api/v1/events", server.admin_key, body), asked]
+        waits.append(load.send(server.port, pair, 1).latencies[1])
+    return float(np.median(waits))
+
+
 def run(size: str, scratch: Path) -> Iterator[Comparison]:
     batched, singly, stored = SIZES[size]
     peer, _ = event_sourcing.seconds_per_event(scratch)
@@ -105,3 +120,8 @@ def run(size: str, scratch: Path) -> Iterator[Comparison]:
         for work, events, each, before in (("single events", singly, 1, single), ("batches", batched, 100, batch)):
             after = sender.send(events, each).seconds / events
             yield Comparison(f"HTTP, {work}, {stored:,} more stored, each", after, "before them", before, 0.75)
+
+        documents = workloads.documents(COLLECTION)
+        eset = eset_seconds(scratch, documents, workloads.events(8_000, COLLECTION))["median"]
+        work = f"Suggestions over HTTP just after a judgement, {stored:,} stored, median"
+        yield Comparison(work, _suggestion_seconds(server), "Xapian `get_eset`", eset, 1)

@@ -56,7 +56,6 @@ class Database:
             config={
                 "memory_limit": os.environ.get("OSTENSIVE_DUCKDB_MEMORY", "1GB"),
                 "autoinstall_known_extensions": False,
-                "python_enable_replacements": False,
                 "temp_directory": f"{path}.tmp",
             },
         )
@@ -97,7 +96,10 @@ class Database:
     def insert(self, table: str, frame: pl.DataFrame) -> None:
         """Add rows. Columns that the frame lacks are null."""
         if frame.height:
-            self.run(f"INSERT INTO {table} ({quoted(frame.columns)}) SELECT * FROM incoming", incoming=frame)
+            # DuckDB finds this variable by its name, which spares each commit making and dropping a view.
+            incoming = _ArrowStream(frame)  # noqa: F841
+            with self._cursor({}) as cursor:
+                cursor.execute(f"INSERT INTO {table} ({quoted(frame.columns)}) SELECT * FROM incoming").fetchall()
 
     def tables(self) -> set[str]:
         return {name for (name,) in self.run("SELECT table_name FROM duckdb_tables()")}

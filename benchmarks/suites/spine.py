@@ -1,12 +1,13 @@
 """Import, replay and ranking.
 
 The log is `workloads.events`: sessions of 20 events, each with 8 relevant documents of about 280 distinct terms. The
-peers are timed on a sample of the same work and scaled. Ours runs in process unless the row says CLI. Every replay
-starts with no derived rows and includes writing them. Each figure is the median of three runs.
+peers are timed on a sample of the same work and scaled. Ours runs in process unless the row says CLI. Listing
+the sessions starts with no derived rows and includes writing them. Each figure is the median of three or five runs.
 """
 
 import json
 import shutil
+import statistics
 import subprocess
 import sys
 import time
@@ -15,7 +16,8 @@ from pathlib import Path
 
 import duckdb
 import polars as pl
-from ostensive.app import connect
+from ostensive.app import Connection, connect
+from ostensive.engine.replay.loading import each_replay
 
 from .. import workloads
 from ..harness import Comparison, command, timed, xapian
@@ -43,6 +45,13 @@ def eset_seconds(scratch: Path, documents: pl.DataFrame, events: pl.DataFrame) -
     sets = events.filter(type="judgement").group_by("session_id", maintain_order=True).agg(rows).head(300)
     (scratch / "sets.json").write_text(json.dumps(sets["doc_id"].to_list()))
     return xapian("xapian_eset.py", scratch / "texts.txt", scratch / "sets.json", scratch / "xapian")
+
+
+def replay_all(workspace: Connection) -> None:
+    """Every session's iterations, term episodes and standing judgements, from the log, as the peer rebuilds them."""
+    with workspace._store.opened() as store:
+        streams = store.events.streams(None, 0, store.last_position)
+        list(each_replay(store, streams, lambda replay: (replay.query_terms, replay.marks, replay.degrees)))
 
 
 def run(size: str, scratch: Path) -> Iterator[Comparison]:
@@ -74,7 +83,11 @@ def run(size: str, scratch: Path) -> Iterator[Comparison]:
         discard_derived()
         workspace.rejected()
 
-    work, peer = f"Replay all {sessions:,} sessions", seconds_per_event(scratch)[1] * count
+    peer = statistics.median(seconds_per_event(scratch, 20_000)[1] for _ in range(3)) * count
+    yield Comparison(
+        f"Replay {sessions:,} sessions", timed(lambda: replay_all(workspace), 5), "`eventsourcing`", peer, 30
+    )
+    work = f"List {sessions:,} sessions, with replay and saving"
     yield Comparison(work, timed(workspace.sessions, 5, reopen), "`eventsourcing`", peer, 30)
     ours = timed(lambda: command("sessions", "--data", data, "--to", scratch / "out.parquet"), before=discard_derived)
     yield Comparison(f"{work}, CLI", ours, "`eventsourcing`", peer)

@@ -26,6 +26,8 @@ class Family:
     """What the tables read besides replay's own columns."""
     tables: Mapping[str, Callable[[Replay], pl.DataFrame]]
     """Every row has `stream` and `study`. The first table, the roster, has one row for each session."""
+    unread: tuple[str, ...] = ()
+    """Those of replay's own columns that the tables do without."""
 
     def __post_init__(self) -> None:
         FAMILIES.update(dict.fromkeys(self.tables, self))

@@ -120,7 +120,7 @@ class KeptTables:
 
     def _replayed(self, family: Family, layer: Layer | None, streams: pl.DataFrame) -> Iterator[tuple[Tables, Array]]:
         """New rows, with the streams whose rows they replace."""
-        for rows, clients in each_replay(self._store, streams, family.rows, family.columns):
+        for rows, clients in each_replay(self._store, streams, family.rows, family.columns, unread=family.unread):
             replaced = rows[family.roster]["stream"].to_numpy()
             if len(clients):
                 # A late event can rename or merge a client's derived sessions, so the old ones go.

@@ -82,6 +82,7 @@ def each_replay(
     work: Callable[[Replay], Done],
     extra: Sequence[str] = (),
     what: str = "Replaying",
+    unread: Sequence[str] = (),
 ) -> Iterator[tuple[Done, Array]]:
     """Run `work` over the sessions of `streams` (from `store.events.streams`), a bounded number at a time.
 
@@ -89,10 +90,12 @@ def each_replay(
     """
     deriving = [study for study, sessionless in store.events.studies.items() if sessionless]
 
+    columns = [name for name in _columns(extra) if name not in unread]
+
     def plans() -> Iterator[tuple[Callable[[], pl.DataFrame], Array, int]]:
         plain = streams.filter(~pl.col("study").is_in(deriving)) if deriving else streams
         for keys, size in _chunks(plain):
-            yield lambda keys=keys: store.events.of_streams(keys, _columns(extra)), np.empty(0, np.uint64), size
+            yield lambda keys=keys: store.events.of_streams(keys, columns), np.empty(0, np.uint64), size
         for study in deriving:
             done: set[str] = set()
             done_clients: set[int] = set()

@@ -83,6 +83,8 @@ def _used(events: pl.DataFrame, kinds: Array, sessions: Array) -> Array:
 
 
 def _results_rows(events: pl.DataFrame, rows: Array, search_of: Array) -> Array:
+    if "result_count" not in events.columns:
+        return np.full(len(rows), -1)
     counts = events["result_count"].fill_null(-1).to_numpy()
     best = np.where(counts[rows] >= 0, rows, -1)
     folded = np.flatnonzero((search_of >= 0) & (counts >= 0))

@@ -128,5 +128,9 @@ def judgement_rows(replay: Replay) -> pl.DataFrame:
 
 
 REPLAYED = Family(
-    "replayed", "6", EXTRA_COLUMNS, {"sessions": session_rows, "episodes": episode_rows, "ratings": rating_rows}
+    "replayed",
+    "6",
+    EXTRA_COLUMNS,
+    {"sessions": session_rows, "episodes": episode_rows, "ratings": rating_rows},
+    unread=("position", "id_low", "title", "result_count", "doc_id", "dwell_ms", "grade", "min_grade", "max_grade"),
 )

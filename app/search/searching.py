@@ -78,7 +78,7 @@ def search(store: Store, assignment: Assignment, asked: Search) -> dict[str, Any
     else:
         plan = more_like(collection, {}, [asked.like]) if asked.like else Plan(collection, typed)
     found = results_of(store, plan, retrieval_model.parse(condition.model), PAGE, asked.skip, [])
-    results = found.results["rank", "doc_id", "title"].to_dicts()
+    results = found.results["rank", "doc_id", "title"].rows(named=True)
     if untitled := [each for each in results if not each["title"]]:
         texts = current_documents(store, found.collection, [each["doc_id"] for each in untitled], None)["text"]
         for result, text in zip(untitled, texts, strict=True):

@@ -128,7 +128,7 @@ def our_times(browser: Browser, directory: Path) -> tuple[Times, Times]:
                 page.keyboard.press("ArrowRight")
 
         tab.open("session", study="default", id="s7", at=10)
-        tab.page.get_by_role("slider").focus()
-        opened[SLIDER] = timed(step, before=new_event)
+        # A new event lengthens the slider, which Streamlit then makes afresh, without the focus.
+        opened[SLIDER] = timed(step, before=partial(new_event, tab.page.get_by_role("slider").focus))
         tab.page.close()
     return opened, loaded

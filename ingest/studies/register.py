@@ -69,11 +69,13 @@ class Participant(NamedTuple):
         return f"{self.user_id}-{place or 'practice'}"
 
 
+@lru_cache(maxsize=256)
 def _code(name: str) -> str:
     """Stands for the study in links, since its name may give its conditions away."""
     return hashlib.sha256(name.encode(errors="replace")).hexdigest()[:16]
 
 
+@lru_cache(maxsize=256)
 def _path(directory: Path, code: str) -> Path:
     return directory / FOLDER / f"{code}.json"
 

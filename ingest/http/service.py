@@ -4,9 +4,7 @@ import importlib
 import logging
 import pkgutil
 import secrets
-import threading
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable
 from functools import cached_property
 from types import ModuleType
 
@@ -22,8 +20,6 @@ from .callers import NEEDS_ADMIN, Caller, Refused
 from .commits import Committer
 from .keyring import Keyring
 from .limits import ANALYSES_AT_ONCE, DEFAULT_RATE, SUGGESTIONS_AT_ONCE, Rates, Room
-
-TURN_SECONDS = 0.025
 
 
 def modules_of(package: ModuleType) -> list[ModuleType]:
@@ -47,17 +43,6 @@ class Service:
         """Threads of their own, so that a searcher never waits behind an analyst."""
         self._rate = rate
         self._rates = Rates()
-        self._turn = threading.Lock()
-
-    @contextmanager
-    def in_turn(self) -> Iterator[None]:
-        """Short requests finish sooner one after another than sharing the interpreter. None waits long for a slow one."""
-        has_turn = self._turn.acquire(timeout=TURN_SECONDS)
-        try:
-            yield
-        finally:
-            if has_turn:
-                self._turn.release()
 
     @cached_property
     def _kinds(self) -> list[Callable[["Service", str], Caller | None]]:

@@ -18,7 +18,7 @@ def suggest(service: Service, caller: Caller, operation: str, arguments: dict[st
     if arguments.setdefault("study", caller.study) != caller.study:
         raise Refused(403, f"This key belongs to the study {caller.study!r}.")
     session_id = arguments.get("session", "")
-    with service.in_turn(), service.store.opened():
+    with service.store.opened():
         _check(service, caller, session_id)
         try:
             return getattr(service.workspace, operation)(**arguments)

@@ -105,7 +105,7 @@ def _endpoint(service: Service, call: _Call) -> Callable[[Request], Any]:
     gone = "This link does not work. It may be incomplete, or the study may have ended."
 
     def run(participant: Participant, asked: _Asked) -> Response:
-        with service.in_turn(), service.store.opened() as store:
+        with service.store.opened() as store:
             if is_forgotten(store, participant):
                 raise Refused(401, gone)
             return JSONResponse(call(store, participant, asked))

@@ -72,7 +72,7 @@ def test_a_user_is_in_no_file_and_everyone_else_is_untouched(filled, tmp_path):
 
 
 def test_the_search_of_bytes_would_catch_a_mere_delete(filled, monkeypatch):
-    def delete(store, doomed, tombstones):
+    def delete(store, doomed, *_):
         store.log.run(f"DELETE FROM events WHERE {doomed.events()}", doomed=doomed.frame())
         store.log.run("DELETE FROM rejected; VACUUM; CHECKPOINT")
 

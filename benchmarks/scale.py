@@ -75,7 +75,9 @@ def open_dashboard(data: Path, size: str) -> None:
 
 
 def main(millions: int = 100, documents: int = MILLION) -> None:
-    template = workloads.events(MILLION, documents // 10).with_columns(pl.col("timestamp").str.to_datetime())
+    template = workloads.events(MILLION, documents // 10).with_columns(
+        pl.col("timestamp").str.to_datetime(time_zone="UTC")
+    )
     print("| Work | Time | Peak memory |\n|---|---|---|")
     with tempfile.TemporaryDirectory(prefix="ostensive-scale-") as scratch:
         data, file = Path(scratch, "data"), Path(scratch, "input.parquet")

@@ -22,7 +22,9 @@ class _Complaints(logging.Handler):
         _, failed, cause = record.getMessage().partition(" failed: ")
         # The last attempt always ends in a timeout, whatever stopped the others.
         if failed and record.name == "kafka.net.manager" and not re.search("TimedOut|Timeout", cause):
-            self.latest, self.when = cause.partition(" (backoff")[0], time.monotonic()
+            # A broker hangs up as it refuses a password, and the library often sees that before the refusal.
+            hint = ", as when authentication fails or the protocol is wrong" if "socket disconnected" in cause else ""
+            self.latest, self.when = cause.partition(" (backoff")[0] + hint, time.monotonic()
 
 
 _complaints = _Complaints()

@@ -1,5 +1,6 @@
 """Tables computed from the log. They live in their own file, which can be deleted at any time between runs."""
 
+import shutil
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -18,6 +19,8 @@ class Derived:
     """Each family of tables has a signature, which names the code that made it, and a watermark in the log."""
 
     def __init__(self, path: Path, file_id: str, last_position: int) -> None:
+        self.folder = path.with_name(f"{path.name}.files")
+        """For derived data that suits no table. It goes whenever the database does."""
         database = None
         try:
             database = Database(path, durable=False)
@@ -31,6 +34,8 @@ class Derived:
                 database.close()
             for stale in (path, path.with_name(f"{path.name}.wal")):
                 stale.unlink(missing_ok=True)
+            if self.folder.exists():
+                shutil.rmtree(self.folder)
             database, marks = Database(path, durable=False), []
             database.run(f"""
                 BEGIN;
@@ -60,6 +65,12 @@ class Derived:
                 self._marks[family] = (signature, 0)
                 self._tables = self.database.tables()
             return self._marks[family][1]
+
+    def built_on(self, position: int) -> None:
+        """Note that the folder reflects the log up to here, so that it goes if an older log is put back."""
+        self.watermark("files", "1")
+        with self._creating:
+            self.write("files", {}, watermark=position)
 
     def ensure(self, table: str, like: pl.DataFrame) -> None:
         """Make the table, with the frame's columns, if it is not there. Its name starts with its family's."""

@@ -120,6 +120,7 @@ class Index:
         segment = Segment(self.doc_ids[first:], self.has_text.values[first:], bags)
         save_segment(store, self._name, first, segment, self.vocabulary)
         self._saved = len(self.doc_ids)
+        store.derived.built_on(store.last_position)
 
 
 def collection_at(store: Store, collection: str, revision: int | None = None) -> Snapshot:

@@ -1,19 +1,22 @@
-"""Saving analysed documents, so that the index grows by appending and a restart does not analyse them again."""
+"""Saving analysed documents, so that the index grows by appending and a restart does not analyse them again.
+
+Each segment is a file. In a DuckDB table, reading one would unpack them all, which a large collection cannot afford.
+"""
 
 import json
 from collections.abc import Iterator
+from hashlib import sha256
+from pathlib import Path
 from typing import NamedTuple
+from zipfile import BadZipFile
 
 import numpy as np
-import polars as pl
 
 from ..arrays import Array
 from ..store import Store
 from .analysis import VERSION
 from .bags import Bags
 from .vocabulary import Vocabulary
-
-_FAMILY, _TABLE = "index", "index_segments"
 
 
 class Segment(NamedTuple):
@@ -24,35 +27,36 @@ class Segment(NamedTuple):
     bags: Bags
 
 
+def _path(store: Store, name: str, after: int) -> Path:
+    return store.derived.folder / f"{sha256(f'{VERSION} {name}'.encode()).hexdigest()[:32]}-{after}.npz"
+
+
 def save_segment(store: Store, name: str, after: int, segment: Segment, vocabulary: Vocabulary) -> None:
     # Word ids do not outlive the process, so a segment carries its own list of words.
     used = np.zeros(len(vocabulary.words), bool)
     used[segment.bags.words] = True
     local = (np.cumsum(used) - 1).astype(np.int32)
-    row = {
-        "name": name,
-        "start": after,
-        "doc_ids": json.dumps(segment.doc_ids),
-        "vocabulary": " ".join(vocabulary.words[word] for word in np.flatnonzero(used).tolist()),
-        "has_text": segment.has_text.tobytes(),
-        "offsets": segment.bags.offsets.astype("<i8").tobytes(),
-        "words": local[segment.bags.words].astype("<i4").tobytes(),
-        "counts": segment.bags.counts.astype("<u2").tobytes(),
-    }
-    store.derived.watermark(_FAMILY, VERSION)
-    store.derived.write(_FAMILY, {"segments": pl.DataFrame([row])})
+    names = json.dumps([segment.doc_ids, [vocabulary.words[word] for word in np.flatnonzero(used).tolist()]])
+    store.derived.folder.mkdir(exist_ok=True)
+    np.savez(
+        _path(store, name, after),
+        names=np.frombuffer(names.encode(), np.uint8),
+        has_text=segment.has_text,
+        offsets=segment.bags.offsets,
+        words=local[segment.bags.words],
+        counts=segment.bags.counts,
+    )
 
 
 def saved_segments(store: Store, name: str, after: int, vocabulary: Vocabulary) -> Iterator[Segment]:
-    """The saved segments that follow one another from revision `after`."""
-    store.derived.watermark(_FAMILY, VERSION)
-    # In one read, because DuckDB unpacks the blobs of every segment to find one.
-    rows = store.derived.read(_TABLE, name=name)
-    places = {} if rows is None else {start: place for place, start in enumerate(rows["start"])}
-    while rows is not None and after in places:
-        row = rows.row(places[after], named=True)
-        words = vocabulary.ids_of(row["vocabulary"].split())[np.frombuffer(row["words"], "<i4")]
-        bags = Bags(np.frombuffer(row["offsets"], "<i8"), words, np.frombuffer(row["counts"], "<u2"))
-        segment = Segment(json.loads(row["doc_ids"]), np.frombuffer(row["has_text"], bool), bags)
-        after += len(segment.doc_ids)
-        yield segment
+    """The saved segments that follow one another from revision `after`, up to one that is missing or cut short."""
+    while True:
+        try:
+            with _path(store, name, after).open("rb") as file, np.load(file) as archive:
+                saved = dict(archive)
+            doc_ids, words = json.loads(saved["names"].tobytes())
+            has_text, offsets, local, counts = (saved[part] for part in ("has_text", "offsets", "words", "counts"))
+        except (FileNotFoundError, BadZipFile, EOFError, KeyError, ValueError):
+            return
+        after += len(doc_ids)
+        yield Segment(doc_ids, has_text, Bags(offsets, vocabulary.ids_of(words)[local], counts))

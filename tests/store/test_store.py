@@ -111,3 +111,14 @@ def test_sorted_runs_equal_a_dict():
     keys = np.array(list(expected), np.uint64)
     assert runs.count(keys).tolist() == [len(values) for values in expected.values()]
     assert all(sorted(runs.find(key[None])[:, 0]) == sorted(expected[int(key)]) for key in keys)
+
+
+@pytest.mark.parametrize("kept_bytes", [0, 100, -30])
+def test_an_index_segment_that_was_cut_short_is_made_again(workspace, cli, monkeypatch, kept_bytes):
+    monkeypatch.setattr(index, "SAVE_AT_DOCUMENTS", 1)
+    workspace.append([*document_records(random_collection(random.Random(6))), click("s", 1)])
+    expected = workspace.terms("s")
+    workspace.close()
+    [segment] = (workspace.directory / "derived.duckdb.files").iterdir()
+    segment.write_bytes(segment.read_bytes()[:kept_bytes])
+    assert expected.height and cli("terms", "s", "--output", "json").stdout.strip() == expected.write_json()

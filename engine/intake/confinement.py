@@ -10,14 +10,13 @@ import polars as pl
 from ...schemas.records import RECORDS, Event
 from ..arrays import Array
 from ..keys import keys_of
+from ..replay.clients import DERIVED_ID, KEY_PREFIX
 from ..store import Store
 from ..store.writers import first_writers
 
-KEY_PREFIX = "key:"
 KEPT_OPENERS = 200_000
 
 _EVENTS = frozenset(name for name, model in RECORDS.items() if issubclass(model, Event))
-_DERIVED_ID = r"@[0-9]{8}T[0-9]{6}Z(~[^@]*)?$"
 
 
 def key_writer(name: str) -> str:
@@ -40,7 +39,7 @@ def overreaching(records: pl.DataFrame, studies: pl.Series, confined: Array) -> 
 
     sessions = records.get_column("session_id", default=None)
     if sessions is not None and "@" in sessions.str.join().item():
-        refuse(sessions.str.contains(_DERIVED_ID), "session_id", "has the form of a derived id (send the client_id)")
+        refuse(sessions.str.contains(DERIVED_ID), "session_id", "has the form of a derived id (send the client_id)")
     if "study" in records.columns:
         refuse(records["study"] != studies, "study", "is not the study that this key belongs to")
     if "collection" in records.columns:
@@ -120,6 +119,6 @@ def _stream(study: str, session_id: str) -> Array:
 
 def opened_by(store: Store, writer: str, study: str, session_id: str) -> bool:
     """Whether this session, if there is one, belongs to this confined writer."""
-    if derived := re.search(_DERIVED_ID.replace("$", r"\Z"), session_id):
+    if derived := re.search(DERIVED_ID.replace("$", r"\Z"), session_id):
         return derived[1] == "~" + writer.removeprefix(KEY_PREFIX)
     return list(openers_of(store).of(store, _stream(study, session_id)).values()) == [writer]

@@ -11,12 +11,17 @@ QUERY_REACH = timedelta(days=1)
 UNKNOWN_CLIENT = "query:"
 """Followed by its `query_id`, the client of an event whose sender knew nothing else, as a search engine may not."""
 
+KEY_PREFIX = "key:"
+"""Begins the `log_writer` of a credential that is confined to its own sessions."""
+
 _START = "@%Y%m%dT%H%M%SZ"
+DERIVED_ID = r"@[0-9]{8}T[0-9]{6}Z(~[^@]*)?$"
+"""How a derived session's id ends."""
 
 
 def client_of(session_ids: pl.Series) -> pl.Series:
     """The client that each id would belong to if it were a derived one; null if it cannot be."""
-    return session_ids.str.extract(r"(?s)^(.*)@[0-9]{8}T[0-9]{6}Z(?:~[^@]*)?$")
+    return session_ids.str.extract(f"(?s)^(.*){DERIVED_ID}", 1)
 
 
 def assign_sessions(events: pl.DataFrame) -> pl.DataFrame:
@@ -30,7 +35,11 @@ def assign_sessions(events: pl.DataFrame) -> pl.DataFrame:
     """
     dated = events.with_row_index("row").drop_nulls("timestamp").sort("timestamp", "session_id", "id_low")
     writer = pl.col("log_writer")
-    key = pl.when(writer.str.starts_with("key:")).then("~" + writer.str.slice(4)).otherwise(pl.lit(""))
+    key = (
+        pl.when(writer.str.starts_with(KEY_PREFIX))
+        .then("~" + writer.str.strip_prefix(KEY_PREFIX))
+        .otherwise(pl.lit(""))
+    )
     dated = dated.select("row", "timestamp", "type", "client_id", "query_id", "session_id", found="session_id", key=key)
     named = dated.drop_nulls(["session_id", "query_id"])
     dated = _through_query(dated, named.drop_nulls("client_id"), ["client_id", "query_id"])

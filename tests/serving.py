@@ -5,10 +5,26 @@ import os
 import subprocess
 import sys
 import tempfile
+import threading
 import time
+from collections import defaultdict
 from pathlib import Path
 
 import httpx
+
+
+class _PerThread(httpx.BaseTransport):
+    """A pool that threads share can close an idle connection that it has just handed to one of them."""
+
+    def __init__(self):
+        self._transports = defaultdict(lambda: httpx.HTTPTransport(verify=False))
+
+    def handle_request(self, request):
+        return self._transports[threading.get_ident()].handle_request(request)
+
+    def close(self):
+        for transport in self._transports.values():
+            transport.close()
 
 
 class Server:
@@ -52,7 +68,7 @@ class Server:
         """An HTTP client that sends this key: by default the admin's, and none if it is empty."""
         key = self.admin_key if key is None else key
         headers = {"Authorization": f"Bearer {key}"} if key else {}
-        return httpx.Client(base_url=self.url, headers=headers, timeout=120, trust_env=False, verify=False)
+        return httpx.Client(base_url=self.url, headers=headers, timeout=120, trust_env=False, transport=_PerThread())
 
     def metrics(self):
         lines = self.client().get("/metrics").text.splitlines()

@@ -25,31 +25,9 @@ WORDS = 400
 COUNTS = {"small": {"English": 2_000, "Chinese": 1_000}, "large": {"English": 40_000, "Chinese": 10_000}}
 
 
-def _english(rng: np.random.Generator, count: int) -> pl.Series:
-    stop_words = ["the", "of", "and", "a", "to", "in", "is", "that", "it", "was", "for", "on", "with", "as", "by"]
-    numbers = np.arange(workloads.VOCABULARY)
-    stems, endings = (
-        workloads.vocabulary().gather(numbers // 2),
-        pl.Series(["", "s", "", "ed", "", "ing"]).gather(numbers % 6),
-    )
-    words = pl.concat([pl.Series(stop_words), stems + endings]).gather(workloads.zipf(rng, count))
-    marks = pl.Series(["", ",", "."]).gather(rng.choice(3, count, p=[0.89, 0.06, 0.05]))
-    return words.str.to_titlecase().zip_with((marks == ".").shift(1, fill_value=True), words) + marks + " "
-
-
-def _chinese(rng: np.random.Generator, count: int) -> pl.Series:
-    common = [bytes((row, cell)).decode("gb2312") for row in range(0xB0, 0xD7) for cell in range(0xA1, 0xFF)]
-    # What the segmenter joins in random text, without guessing, is in its dictionary.
-    noise = "".join(rng.choice(common, 3_000_000))
-    known = pl.Series(list(dict.fromkeys(word for word in rjieba.cut(noise, False) if len(word) > 1)))
-    words = pl.concat([pl.Series(["的", "了", "是", "在"]), known])
-    marks = pl.Series(["", "，", "。"]).gather(rng.choice(3, count, p=[0.86, 0.1, 0.04]))
-    return words.gather(workloads.zipf(rng, count, len(words))) + marks
-
-
 def write_documents(path: Path, language: str, count: int) -> Path:
-    words = (_english if language == "English" else _chinese)(np.random.default_rng(3), count * WORDS)
-    texts = words.reshape((count, WORDS)).arr.to_list().list.join("")
+    words = getattr(workloads, language.lower())(np.random.default_rng(3), count * WORDS)
+    texts = workloads.lists(words, WORDS).list.join("")
     pl.DataFrame({"text": texts}).with_row_index("doc_id").cast(pl.String).write_ndjson(path)
     return path
 

@@ -8,10 +8,13 @@ from numpy.typing import DTypeLike, NDArray
 
 Array = NDArray[Any]
 
+FEW = 300
+"""For fewer texts than this, a dict is quicker than setting up Polars' categories."""
+
 
 def factorize(values: pl.Series) -> tuple[Array, pl.Series]:
     """A code for each text (-1 for null), and the distinct texts that the codes stand for."""
-    if len(values) < 300:  # A dict is quicker than setting up Polars' categories.
+    if len(values) < FEW:
         seen: dict[str, int] = {}
         codes = [-1 if value is None else seen.setdefault(value, len(seen)) for value in values.to_list()]
         return np.array(codes, np.int32), pl.Series(list(seen), dtype=pl.String)
@@ -22,17 +25,22 @@ def factorize(values: pl.Series) -> tuple[Array, pl.Series]:
     return numbers, distinct
 
 
+def gather(values: pl.Series, rows: Array) -> pl.Series:
+    """The values at these rows, with null for -1."""
+    return values.gather(pl.Series(rows).cast(pl.UInt32, strict=False))
+
+
 def offsets_of(lengths: Array) -> Array:
     """Where each of the consecutive groups with these lengths starts, and where the last ends."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
+    np.add.accumulate(lengths, dtype=np.int64, out=offsets[1:])
     return offsets
 
 
 def spans(starts: Array, lengths: Array) -> Array:
     """The indices `start, start + 1, ...` of every span, one span after another."""
     offsets = offsets_of(lengths)
-    return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+    return (starts - offsets[:-1]).repeat(lengths) + np.arange(offsets[-1])
 
 
 class Growing:
@@ -85,11 +93,9 @@ class SortedRuns:
         return counts
 
     def find(self, keys: Array) -> Array:
-        """The rows of all these keys."""
-        found = [np.empty((0, self._width), np.int64)]
+        """The rows of all these keys, in no particular order."""
+        found, keys = [np.empty((0, self._width), np.int64)], np.sort(keys)
         for held, rows in self.runs:
-            starts = np.searchsorted(held, keys)
-            lengths = np.searchsorted(held, keys, "right") - starts
-            if lengths.any():
-                found.append(rows[spans(starts, lengths)])
+            starts, ends = held.searchsorted(keys), held.searchsorted(keys, "right")
+            found.append(rows[starts[0] : ends[0]] if len(keys) == 1 else rows[spans(starts, ends - starts)])
         return np.concatenate(found)

@@ -30,8 +30,12 @@ class Kernel(Generic[Arguments, Returned]):
         KERNELS.append(self)
 
     @property
+    def is_compiled(self) -> bool:
+        return self._compiled is not None
+
+    @property
     def has_run(self) -> bool:
-        return self._compiled is not None or self._seconds > 0
+        return self.is_compiled or self._seconds > 0
 
     def sized(self, steps: int) -> Callable[Arguments, Returned]:
         """The function in whichever form is quicker for a loop of about this many steps."""

@@ -50,7 +50,7 @@ def prepare(store: Store, assignment: Assignment) -> dict[str, Any]:
 def _has_useful_documents(replay: Replay) -> bool:
     """As in the paper, only the slider is feedback. Opening a document is not."""
     rows = replay.marks.judged_row
-    return bool((replay.degrees[rows[rows >= 0]] > 0).any())
+    return bool((replay.degrees(rows[rows >= 0]) > 0).any())
 
 
 def query_words(replay: Replay, sources: tuple[int, ...] = (), hidden: bool = False) -> list[str]:

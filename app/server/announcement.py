@@ -1,6 +1,7 @@
 """How other processes find the server that owns a data directory."""
 
 import json
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,7 +21,8 @@ class Address(NamedTuple):
 
 def running_server(directory: Path) -> Address | None:
     """The server that owns the directory, unless that is this process."""
-    if directory in _served_here:
+    # Every operation asks, and usually there is none, which this finds several times faster than opening the file.
+    if directory in _served_here or not os.access(f"{directory}/{SERVER_FILE}", os.F_OK):
         return None
     try:
         address = Address(**json.loads((directory / SERVER_FILE).read_bytes()))

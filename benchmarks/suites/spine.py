@@ -51,7 +51,7 @@ def replay_all(workspace: Connection) -> None:
     """Every session's iterations, term episodes and standing judgements, from the log, as the peer rebuilds them."""
     with workspace._store.opened() as store:
         streams = store.events.streams(None, 0, store.last_position)
-        list(each_replay(store, streams, lambda replay: (replay.query_terms, replay.marks, replay.degrees)))
+        list(each_replay(store, streams, lambda replay: (replay.query_terms, replay.degrees(replay.marks.judged_row))))
 
 
 def run(size: str, scratch: Path) -> Iterator[Comparison]:

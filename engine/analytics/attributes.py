@@ -8,7 +8,6 @@ from unicodedata import normalize
 import numpy as np
 import polars as pl
 
-from ..arrays import factorize
 from ..replay.codes import SNIPPET
 from ..replay.family import Family, owners
 from ..replay.replay import Replay
@@ -26,7 +25,7 @@ def _leaves(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str
 
 
 def attribute_rows(replay: Replay) -> pl.DataFrame:
-    codes, texts = factorize(replay.events["attributes"])
+    codes, texts = replay.events.codes("attributes")
     rows = np.flatnonzero((codes >= 0) & (replay.kinds != SNIPPET))
     leaves = pl.DataFrame(
         [(code, *leaf) for code, text in enumerate(texts.to_list()) for leaf in _leaves(json.loads(text))],

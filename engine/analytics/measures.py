@@ -18,7 +18,7 @@ def measure_rows(replay: Replay) -> pl.DataFrame:
 
 
 def custom_rows(replay: Replay) -> pl.DataFrame:
-    return replay.events["stream", "study", "name"].filter(replay.kinds == CUSTOM).group_by(pl.all()).len("value")
+    return replay.events.frame(replay.kinds == CUSTOM, "stream", "study", "name").group_by(pl.all()).len("value")
 
 
 # Editing a measure rebuilds the kept values, with no version to remember to raise.

@@ -22,7 +22,7 @@ DEEPEST = 1_000
 def _queries(replay: Replay) -> pl.Series:
     """For each search, its text, or that of the query that a feedback search built on. The last is for no search."""
     rows = replay.searches.rows
-    texts = pl.DataFrame({"text": replay.events["text"].gather(rows), "session": replay.sessions[rows]})
+    texts = pl.DataFrame({"text": replay.events.at(rows, "text"), "session": replay.sessions[rows]})
     return (
         texts.select(searches.plain(pl.col("text")).forward_fill().over("session")).to_series().extend_constant(None, 1)
     )
@@ -31,7 +31,7 @@ def _queries(replay: Replay) -> pl.Series:
 def judged_rows(replay: Replay) -> pl.DataFrame:
     """The standing judgements, with grades counted from the lowest."""
     rows = replay.marks.judged_row[replay.marks.judged_row >= 0]
-    judged = replay.events["stream", "doc_id", "grade", "min_grade"][rows]
+    judged = replay.events.frame(rows, "stream", "doc_id", "grade", "min_grade")
     query = _queries(replay).gather(searches.search_of(replay)[rows])
     return judged.select("stream", "doc_id", query=query, grade=pl.col("grade") - pl.col("min_grade"))
 
@@ -43,7 +43,7 @@ def shown_rows(replay: Replay) -> pl.DataFrame:
     opened = searches.opened(replay).select("search", "doc_id", clicks=1)
     rows = rows.group_by("search", "doc_id").agg(pl.min("rank")).join(opened, on=["search", "doc_id"], how="left")
     search = rows["search"].to_numpy()
-    stream = replay.events["stream"].gather(replay.searches.rows[search])
+    stream = replay.events.at(replay.searches.rows[search], "stream")
     return rows.select(stream, "doc_id", "rank", pl.col("clicks").fill_null(0), query=_queries(replay).gather(search))
 
 

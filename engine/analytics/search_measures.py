@@ -37,7 +37,7 @@ def _retrieved(replay: Replay, later: bool) -> Array:
 
 def _is_relevant(replay: Replay) -> Array:
     rows = replay.marks.judged_row
-    return (rows >= 0) & (replay.degrees[rows] > 0)
+    return (rows >= 0) & (replay.degrees(rows) > 0)
 
 
 def _documents(replay: Replay, chosen: Array) -> Array:
@@ -151,7 +151,7 @@ ratio(
 @measure("judgements")
 def mean_degree(replay: Replay) -> Array:
     """The mean degree, from 0 to 1, of the relevant documents."""
-    return _over_relevant(replay, replay.degrees)
+    return _over_relevant(replay, replay.degrees(np.arange(replay.events.height)))
 
 
 @measure("judgements")

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from ..arrays import Array, spans
+from ..arrays import Array, gather, spans
 from ..replay.codes import CLICK, JUDGEMENT, PAGE, VIEW
 from ..replay.family import Family, owners
-from ..replay.replay import Replay, gather
+from ..replay.replay import Replay
 from ..replay.tables import lives
 
 COLUMNS = ("results", "first_rank", "rank", "total_hits", "ordinal", "application")
@@ -37,11 +37,11 @@ def search_of(replay: Replay) -> Array:
         searches, kinds = replay.searches, replay.kinds
         latest = np.searchsorted(searches.rows, np.arange(len(kinds)), "right") - 1
         latest[replay.search_numbers == 0] = -1
-        ids = replay.events["query_id"]
-        rows = np.flatnonzero(ids.is_not_null().to_numpy() & (kinds <= JUDGEMENT))
+        rows = np.flatnonzero(replay.events.given("query_id") & (kinds <= JUDGEMENT))
         if len(rows):
             own = pl.Series(searches.search_of[rows]).replace(-1, None)
-            named = pl.DataFrame({"session": replay.sessions[rows], "id": ids.gather(rows), "search": own})
+            ids = replay.events.at(rows, "query_id")
+            named = pl.DataFrame({"session": replay.sessions[rows], "id": ids, "search": own})
             # A click can be stamped a moment before its query, when the two come from different clocks.
             found = named.select(pl.col("search").forward_fill().backward_fill().over("session", "id").fill_null(-1))
             found = found.to_series().to_numpy()
@@ -56,16 +56,14 @@ def _lists(replay: Replay) -> tuple[Array, Array, Array, Array]:
     logged = np.flatnonzero(replay.searches.results_rows >= 0)
     pages = np.flatnonzero(replay.kinds == PAGE)
     rows = np.append(replay.searches.results_rows[logged], pages)
-    first, length = (
-        replay.events[name].gather(rows).fill_null(1).to_numpy() for name in ("first_rank", "result_count")
-    )
+    first, length = (replay.events.numbers(name, 1, rows) for name in ("first_rank", "result_count"))
     return rows, np.append(logged, search_of(replay)[pages]), first, length
 
 
 def shown(replay: Replay) -> Shown:
     def compute() -> Shown:
         rows, search, first, length = _lists(replay)
-        doc_ids = replay.events["results"].gather(rows).explode(empty_as_null=False)
+        doc_ids = replay.events.at(rows, "results").explode(empty_as_null=False)
         # Results belong to the moment of the search that they ended in, even if a folded record carried them.
         moment = np.where(replay.kinds[rows] == PAGE, rows, np.append(replay.searches.rows, 0)[search])
         return Shown(np.repeat(search, length), np.repeat(moment, length), spans(first, length), doc_ids)
@@ -78,7 +76,7 @@ def opened(replay: Replay) -> pl.DataFrame:
 
     def compute() -> pl.DataFrame:
         rows = np.flatnonzero(((replay.kinds == CLICK) | (replay.kinds == VIEW)) & (search_of(replay) >= 0))
-        acts = replay.events["doc_id", "rank"][rows].with_columns(search=search_of(replay)[rows])
+        acts = replay.events.frame(rows, "doc_id", "rank").with_columns(search=search_of(replay)[rows])
         acts = acts.group_by("search", "doc_id").agg(pl.col("rank").first(ignore_nulls=True))
         if not acts["rank"].null_count():
             return acts
@@ -112,8 +110,8 @@ def is_answered(replay: Replay) -> Array:
 def found_nothing(replay: Replay) -> pl.Series:
     """For each search, whether it had no results; null if neither they nor their number were logged."""
     searches, events = replay.searches, replay.events
-    listed = gather(events["result_count"], searches.results_rows)
-    hits = events["total_hits"].gather(searches.rows).fill_null(gather(events["total_hits"], searches.results_rows))
+    listed = events.at(searches.results_rows, "result_count")
+    hits = events.at(searches.rows, "total_hits").fill_null(events.at(searches.results_rows, "total_hits"))
     return pl.select(pl.when(listed > 0).then(False).otherwise(pl.coalesce(hits, listed) == 0)).to_series()
 
 
@@ -140,7 +138,7 @@ def reformulations_of(replay: Replay) -> pl.Series:
 
 def search_rows(replay: Replay) -> pl.DataFrame:
     rows = replay.searches.rows
-    events = replay.events["text", "timestamp", "log_clock"][rows]
+    events = replay.events.frame(rows, "text", "timestamp", "log_clock")
     return owners(replay, replay.sessions[rows]).with_columns(
         *events.select(
             query=plain(pl.col("text")),

@@ -29,7 +29,7 @@ def taken(replay: Replay) -> pl.DataFrame:
             "language": pl.Series(replay.languages, dtype=pl.String).gather(sessions[listed]),
         })  # fmt: skip
         offers = takes.select("row", "language").unique()
-        offers = offers.with_columns(text=replay.events["terms"].gather(offers["row"]))
+        offers = offers.with_columns(text=replay.events.at(offers["row"].to_numpy(), "terms"))
         offers = offers.with_columns(position=pl.int_ranges(1, pl.col("text").list.len() + 1))
         offers = offers.explode("text", "position", empty_as_null=False)
         texts = offers.select("text", "language").unique()
@@ -44,7 +44,7 @@ def taken(replay: Replay) -> pl.DataFrame:
 def offer_rows(replay: Replay) -> pl.DataFrame:
     """A row for each list, at its last position, and one for each suggestion `taken`."""
     lists, takes = np.flatnonzero(replay.kinds == SUGGESTED), taken(replay)
-    lengths = replay.events["terms"].gather(lists).list.len().to_numpy().astype(np.int64)
+    lengths = replay.events.at(lists, "terms").list.len().to_numpy().astype(np.int64)
     rows = np.append(lists, takes["row"])
     return owners(replay, replay.sessions[rows]).with_columns(
         position=np.append(lengths, takes["position"]), taken=np.arange(len(rows)) >= len(lists)

@@ -16,7 +16,7 @@ from .registry import define_count, measure, ratio, total
 def suggestions_shown(replay: Replay) -> Array:
     """Suggested terms shown, over all lists."""
     rows = np.flatnonzero(replay.kinds == SUGGESTED)
-    return total(replay, replay.sessions[rows], replay.events["terms"].gather(rows).list.len().to_numpy())
+    return total(replay, replay.sessions[rows], replay.events.at(rows, "terms").list.len().to_numpy())
 
 
 @measure("suggestion_lists")

@@ -55,7 +55,7 @@ def _fingerprints(replay: Replay) -> Array:
     arrivals, digests = np.zeros(len(replay), np.int64), np.zeros(len(replay), np.uint64)
     if filled.any():
         starts = replay.offsets[:-1][filled]
-        arrived = events["horizon" if "horizon" in events.columns else "log_arrival"].to_numpy()
+        arrived = events.numbers("horizon" if "horizon" in events else "log_arrival")
         arrivals[filled] = np.maximum.reduceat(arrived, starts)
-        digests[filled] = np.add.reduceat(events["id_low"].to_numpy(), starts) & np.uint64(0xFFFFFFFF)
+        digests[filled] = np.add.reduceat(events.numbers("id_low"), starts) & np.uint64(0xFFFFFFFF)
     return np.array([arrivals, np.diff(replay.offsets), digests.astype(np.int64)])

@@ -1,32 +1,15 @@
 """The counts that every ranker is a formula over, gathered once for the candidates of one or many sessions."""
 
-from collections.abc import Callable
-from typing import Any, Generic, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from ..arrays import Array
+from ..lazy import lazy
 from ..text.index import Index, Snapshot
 from ..text.statistics import Statistics
 from .postings import gathered, matched, saturated_sums, summed
 from .relevant import Feedback
-
-Value = TypeVar("Value")
-
-
-class lazy(Generic[Value]):
-    """`cached_property` without its lock, which before Python 3.12 is one for all instances and serialises threads."""
-
-    def __init__(self, compute: Callable[[Any], Value]) -> None:
-        self._compute, self.__doc__ = compute, compute.__doc__
-
-    def __get__(self, counts: Any, owner: type) -> Value:
-        if counts is None:
-            return self  # pyright: ignore[reportReturnType]
-        value = counts.__dict__[self._compute.__name__] = self._compute(counts)
-        return value
-
 
 _occurrences: WeakKeyDictionary[Index, tuple[Statistics, Array, float]] = WeakKeyDictionary()
 

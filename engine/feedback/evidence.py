@@ -47,7 +47,7 @@ def _from_marks(replay: Replay, degree: Array, rows: Array, used: list[str]) -> 
 
 def _judged(replay: Replay) -> Array:
     rows = replay.marks.judged_row
-    return np.where(rows >= 0, replay.degrees[rows], 0.0)
+    return np.where(rows >= 0, replay.degrees(rows), 0.0)
 
 
 def _only_opened(replay: Replay) -> Array:
@@ -109,7 +109,7 @@ def result_lists(replay: Replay) -> tuple[Array, Array]:
 def listed(replay: Replay, rows: Array, results_rows: Array, k: int, spare_rejected: bool = False) -> Evidence:
     """The first `k` of the results in `results_rows`. A document counts once, as of the first of `rows` that has it."""
     marks = replay.marks
-    lists = replay.events["results"].gather(results_rows).list.head(k)
+    lists = replay.events.at(results_rows, "results").list.head(k)
     rows = rows.repeat(lists.list.len().fill_null(0).to_numpy())
     codes, doc_ids = factorize(pl.concat([marks.doc_ids, lists.explode(empty_as_null=False, keep_nulls=False)]))
     marked, codes = codes[: len(marks.doc_ids)][marks.document], codes[len(marks.doc_ids) :]

@@ -28,7 +28,7 @@ def term_history(session: Replay, question: Question, steps: int, known: Known) 
     ranked = ranking.frame(
         at=pl.Series(ats),
         iteration=pl.Series(moments.at_end(moments.query_terms.iterations, 1)),
-        event=session.events["type"].cast(pl.String).gather(rows[ats - 1]),
+        event=session.events.at(rows[ats - 1], "type"),
     )
     ever_top = pl.col("rank").min().over("term") <= question.top
     return ranked.filter(ever_top).select("at", "iteration", "event", "term", "rank", "score", "evidence", "relevant")

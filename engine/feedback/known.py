@@ -30,7 +30,7 @@ class Known:
         if self.collection is not None:
             yield np.arange(len(replay)), self.collection
             return
-        for name, sessions in by_collection(replay):
+        for name, sessions in replay.collections:
             yield sessions, collection_at(self.store, name, self.revision)
 
     def precedents(self, replay: Replay, sessions: Array, collection: Snapshot) -> "Precedents":
@@ -38,11 +38,3 @@ class Known:
 
         memory = memory_of(self.store, replay.names["study"][int(sessions[0])], collection.index, self.arrived_by)
         return memory.precedents(self.store, replay, sessions, collection)
-
-
-def by_collection(replay: Replay) -> list[tuple[str, Array]]:
-    def grouped() -> list[tuple[str, Array]]:
-        names = np.array(replay.names["collection"].to_list(), object)
-        return [(name, np.flatnonzero(names == name)) for name in dict.fromkeys(names) or [""]]
-
-    return replay.kept("collections", grouped)

@@ -11,6 +11,7 @@ from ..arrays import Array, Growing, SortedRuns, offsets_of, spans
 from ..keys import keys_of
 from ..replay.clients import assign_sessions, client_of
 from ..replay.loading import each_replay
+from ..replay.records import Records
 from ..replay.replay import COLUMNS, Replay
 from ..store import Store
 from ..text.index import Index, Snapshot
@@ -105,12 +106,12 @@ class Memory:
         streams, language = store.events.streams(self._study, self._position, head), self._index.vocabulary.analyzer
 
         def replayed(events: pl.DataFrame) -> Replay:
-            return Replay.of(events, lambda _: language.language)
+            return Replay.of(Records(events), lambda _: language.language)
 
         def learnt(replay: Replay) -> _Learnt:
-            arrived = replay.events["log_arrival"] <= until
+            arrived = replay.events.numbers("log_arrival") <= until
             replay.language_of = lambda _: language.language
-            return self._learnt(replay if arrived.all() else replayed(replay.events.filter(arrived)))
+            return self._learnt(replay if arrived.all() else replayed(replay.events.frame(arrived)))
 
         if self._until is not None and store.events.studies[self._study]:
             # Later events can have merged derived sessions, so these are derived again from what had arrived.
@@ -143,14 +144,14 @@ class Memory:
             keys_of(self._study, "user_id", people),
         )
         stream, client, person = (key.view(np.int64)[session] for key in keys)
-        digest = replay.events["id_low"].to_numpy()[row].view(np.int64) ^ stream
+        digest = replay.events.numbers("id_low", 0, row).view(np.int64) ^ stream
         columns = (
             stream, client, person, spans_of(replay)[0][session], moments_in(replay)[row], digest, offsets[:-1],
             offsets[:-1] + split - start, offsets[1:],
         )  # fmt: skip
         words = self._word_ids(replay, found.words[spans(start, end - start)])
         return _Learnt(
-            streams, np.column_stack(columns), words, int(replay.events["log_arrival"].to_numpy().max(initial=0))
+            streams, np.column_stack(columns), words, int(replay.events.numbers("log_arrival").max(initial=0))
         )
 
     def _add(self, table: Array, words: Array) -> None:

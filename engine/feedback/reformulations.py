@@ -61,7 +61,7 @@ def _moments(replay: Replay) -> Array:
     events = replay.events
     # An undated snippet counts from the start of its session.
     times = events["timestamp"].to_physical().fill_null(strategy="backward").fill_null(0).to_numpy()
-    return np.where(events["log_clock"].is_not_null().to_numpy(), events["log_arrival"].to_numpy(), times)
+    return np.where(events.given("log_clock"), events.numbers("log_arrival"), times)
 
 
 def spans_of(replay: Replay) -> tuple[Array, Array]:

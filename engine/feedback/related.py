@@ -30,7 +30,7 @@ def _query_rows(replay: Replay) -> pl.DataFrame:
         person=people.gather(sessions),
         searched=replay.names["collection"].gather(sessions),
         language=pl.Series(replay.languages, dtype=pl.String).gather(sessions),
-        text=plain(pl.lit(replay.events["text"].gather(rows))),
+        text=plain(pl.lit(replay.events.at(rows, "text"))),
         failed=found_nothing(replay).fill_null(False),
     )
     counts = ~replay.first("practice").fill_null(False).gather(sessions)

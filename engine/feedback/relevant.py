@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -15,8 +16,6 @@ from .evidence import RELEVANT, Evidence, not_relevant
 
 if TYPE_CHECKING:
     from .memory import Precedents
-
-Value = TypeVar("Value")
 
 NO_SNIPPETS = Bags(np.zeros(1, np.int64), np.empty(0, np.int32), np.empty(0, np.uint16))
 
@@ -91,23 +90,12 @@ def feedback_of(replay: Replay, evidence: Evidence, sessions: Array, collection:
     return Feedback(
         collection,
         with_text(replay, evidence, sessions, collection),
-        _once(lambda: _queries(replay, sessions, collection, replay.query_terms.episodes.removed_row < 0)),
-        _once(lambda: _queries(replay, sessions, collection, True)),
-        _once(
+        cache(lambda: _queries(replay, sessions, collection, replay.query_terms.episodes.removed_row < 0)),
+        cache(lambda: _queries(replay, sessions, collection, True)),
+        cache(
             lambda: with_text(replay, replay.kept("not relevant", lambda: not_relevant(replay)), sessions, collection)
         ),
     )
-
-
-def _once(compute: Callable[[], Value]) -> Callable[[], Value]:
-    held: list[Value] = []
-
-    def get() -> Value:
-        if not held:
-            held.append(compute())
-        return held[0]
-
-    return get
 
 
 def _places(replay: Replay, sessions: Array) -> Array:
@@ -143,7 +131,7 @@ def _snippets(replay: Replay, evidence: Evidence, collection: Snapshot) -> tuple
 
     def analysed() -> tuple[Evidence, Bags, Array]:
         seen, bag_of = evidence.snippet_row >= 0, np.full(len(evidence.session), -1)
-        bag_of[seen], texts = factorize(full_text(replay.events["title", "text"][evidence.snippet_row[seen]]))
+        bag_of[seen], texts = factorize(full_text(replay.events.frame(evidence.snippet_row[seen], "title", "text")))
         # Holding the evidence keeps its id from being reused.
         return evidence, bags_of(collection.index.vocabulary, texts), bag_of
 

@@ -63,7 +63,6 @@ class SessionOperations(Operations):
     def events(self, session: SessionId, *, study: Study = None) -> "pl.DataFrame":
         """List a session's events in order. Event `n` is the last that `--at n` includes."""
         import numpy as np
-        import polars as pl
 
         from ...schemas.columns import columns
         from ..replay.codes import SNIPPET
@@ -72,11 +71,10 @@ class SessionOperations(Operations):
 
         fields = [name for name in columns() if name not in ("if_absent", "language", "study", "session_id")]
         replay = find_session(self._store, session, study, fields)
-        rows = replay.events.with_columns(
-            pl.col("type").cast(pl.String),
-            iteration=replay.query_terms.iterations,
-            is_search=np.isin(np.arange(replay.events.height), replay.searches.rows),
-        ).filter(replay.kinds != SNIPPET)
+        kept = np.flatnonzero(replay.kinds != SNIPPET)
+        rows = replay.events.frame(kept).with_columns(
+            iteration=replay.query_terms.iterations[kept], is_search=np.isin(kept, replay.searches.rows)
+        )
         leading = ["timestamp", "type", "iteration", "is_search"]
         hidden = (*leading, "log_arrival", "log_writer")
         used = [name for name in fields if name not in hidden and rows[name].null_count() < rows.height]

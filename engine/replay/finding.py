@@ -76,19 +76,20 @@ def find_session(
     streams = _streams(names, session_id)
     recent = store.kept("recent sessions", _Recent)
     found: dict[str, Replay] = {}
-    for place, (name, stored) in enumerate(zip(names, store.events.has(streams), strict=True)):
-        if not stored and not studies[name]:
+    stored = store.events.has(streams) if len(names) > 1 else [True] * len(names)
+    for place, name in enumerate(names):
+        if not stored[place] and not studies[name]:
             continue
         newest = store.last_position if studies[name] else store.events.last_position_of(streams[place : place + 1])
+        if not newest:
+            continue
         key, version = (name, session_id, tuple(extra), arrived_by), (newest, store.documents.settings_made)
         held, replay = recent.get(key)
         if replay is None or held != version:
             if replay is None or studies[name] or arrived_by is not None:
-                events = session_events(store, name, pl.Series([session_id]), extra, arrived_by)
+                replay = replay_of(store, session_events(store, name, pl.Series([session_id]), extra, arrived_by))
             else:
-                seen = int(replay.events["position"].to_numpy().max())
-                events = replay.events.vstack(store.events.since(int(streams[place]), seen, replay.events)).rechunk()
-            replay = replay_of(store, events)
+                replay = replay_of(store, store.events.continued(replay.events.source, streams[place]), replay.events)
             recent.put(key, version, replay)
         if len(replay):
             found[name] = replay

@@ -13,6 +13,7 @@ from ..parallel import ahead
 from ..store import Store
 from ..store.ordinals import with_ranks
 from .clients import UNKNOWN_CLIENT, assign_sessions, client_of
+from .records import Records
 from .replay import COLUMNS, Replay
 
 CHUNK_EVENTS = 250_000
@@ -20,9 +21,10 @@ CHUNK_EVENTS = 250_000
 Done = TypeVar("Done")
 
 
-def replay_of(store: Store, events: pl.DataFrame) -> Replay:
-    collections = store.documents
-    return Replay.of(with_ranks(store, events), lambda name: collections.state(name).language())
+def replay_of(store: Store, events: pl.DataFrame, earlier: Records | None = None) -> Replay:
+    """`events` may continue those of an `earlier` replay."""
+    records, collections = Records(with_ranks(store, events), earlier=earlier), store.documents
+    return Replay.of(records, lambda name: collections.state(name).language())
 
 
 def session_events(

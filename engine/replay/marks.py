@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from ..arrays import Array, factorize
+from ..arrays import Array
 from ..kernel import Kernel
 from .codes import CLICK, JUDGEMENT, SNIPPET, VIEW, WITHDRAWN
+from .records import Records
 
 
 class Marks(NamedTuple):
@@ -29,12 +30,13 @@ class Marks(NamedTuple):
     doc_ids: pl.Series
 
 
-def find_marks(events: pl.DataFrame, kinds: Array, sessions: Array) -> Marks:
-    codes, doc_ids = factorize(events["doc_id"])
-    dwell = events["dwell_ms"].fill_null(0).to_numpy(writable=True)
-    has_text = (events["text"].is_not_null() | events["title"].is_not_null()).to_numpy()
-    rows = np.flatnonzero((codes >= 0) & ((kinds != SNIPPET) | has_text))
-    found, dwell_ms = _mark.sized(2 * len(rows))(rows, sessions, kinds, codes.astype(np.int64), dwell, len(doc_ids))
+def find_marks(events: Records, kinds: Array, sessions: Array) -> Marks:
+    codes, doc_ids = events.codes("doc_id")
+    named, dwell = codes >= 0, events.numbers("dwell_ms", 0.0)
+    if (is_snippet := kinds == SNIPPET).any():
+        named &= ~is_snippet | events.given("text") | events.given("title")
+    rows = np.flatnonzero(named)
+    found, dwell_ms = _mark.sized(2 * len(rows))(rows, sessions, kinds, codes, dwell, len(doc_ids))
     return Marks(*found.T, dwell_ms=dwell_ms, doc_ids=doc_ids)
 
 

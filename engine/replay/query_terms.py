@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from ..arrays import Array, factorize
+from ..arrays import Array, offsets_of
 from ..kernel import Kernel
 from ..text.vocabulary import Vocabulary
 from .codes import FEEDBACK, INITIAL, QUERY, SOURCES, SUGGESTED, SUGGESTION, TERM_ADDED, TERM_REMOVED, USER
+from .records import Records
 
 _MAX_WORDS = 2_000_000
 
@@ -41,56 +42,74 @@ def _vocabulary(language: str) -> Vocabulary:
     return Vocabulary(language)
 
 
-def follow_terms(
-    events: pl.DataFrame, kinds: Array, offsets: Array, search_rows: Array, languages: list[str]
-) -> QueryTerms:
+def follow_terms(events: Records, kinds: Array, offsets: Array, search_rows: Array, languages: list[str]) -> QueryTerms:
     """`languages` has the language of each session's collection."""
     relevant = (kinds == TERM_ADDED) | (kinds == TERM_REMOVED) | (kinds == SUGGESTED)
     relevant[search_rows] = True
     rows = np.flatnonzero(relevant)
-    acts = events["text", "term", "terms", "source", "hidden"][rows]
-    texts = acts["text"].fill_null(acts["term"]).fill_null(acts["terms"].list.join(" "))
-    act_offsets = np.searchsorted(rows, offsets)
-    starts, ends, tokens, term_of, words, terms = _encoded(texts, languages, np.diff(act_offsets))
-    sources = acts["source"].cast(pl.Enum(SOURCES)).to_physical().fill_null(0).to_numpy().astype(np.int8)
-    hidden = acts["hidden"].fill_null(False).to_numpy()
-    follow = _follow.sized(4 * int(len(rows) + (ends - starts).sum()))
-    rises, found = follow(act_offsets, kinds[rows], starts, ends, tokens, term_of, sources, hidden, len(terms))
+    act_offsets = rows.searchsorted(offsets)
+
+    def followed() -> tuple[Array, Array, list[str], list[str]]:
+        acts = kinds[rows]
+        starts, ends, tokens, term_of, words, terms = _encoded(events, rows, acts, languages, act_offsets)
+        sources, hidden = events.choices("source", SOURCES, rows), events.numbers("hidden", 0, rows) > 0
+        follow = _follow.sized(4 * int(len(rows) + (ends - starts).sum()))
+        return *follow(act_offsets, acts, starts, ends, tokens, term_of, sources, hidden, len(terms)), words, terms
+
+    # Most of a live session's new events leave its query as it was.
+    is_one = len(languages) == 1
+    rises, found, words, terms = events.latest(rows, languages[0], followed) if is_one else followed()
     steps = np.zeros(len(kinds), np.int64)
     steps[rows] = rises
-    total = np.cumsum(steps)
-    iterations = 1 + total - np.repeat(np.append(0, total)[offsets[:-1]], np.diff(offsets))
+    total = offsets_of(steps)
+    iterations = total[1:] - (total[offsets[:-1]] - 1).repeat(offsets[1:] - offsets[:-1])
     term, spelling, source, is_hidden, added, removed = found.T
     episodes = Episodes(term, spelling, source, is_hidden > 0, rows[added], np.where(removed < 0, -1, rows[removed]))
     return QueryTerms(iterations, episodes, words, terms)
 
 
+def _texts(events: Records, rows: Array, kinds: Array) -> tuple[Array, pl.Series]:
+    """What these searches, term events and lists say: for each an index into the texts, or -1 if it has none."""
+    codes, texts = np.full(len(rows), -1), pl.Series(dtype=pl.String)
+    is_search, is_list = kinds <= FEEDBACK, kinds == SUGGESTED
+    for name, chosen in (("text", is_search), ("term", ~is_search & ~is_list), ("terms", is_list)):
+        if chosen.any():
+            indices, values = events.once_each(rows[chosen], name)
+            given = values.is_not_null().to_numpy()[indices] if values.null_count() else True
+            codes[chosen] = np.where(given, indices + len(texts), -1)
+            texts.append(values.list.join(" ") if name == "terms" else values)
+    return codes, texts
+
+
 def _encoded(
-    texts: pl.Series, languages: list[str], texts_per_session: Array
+    events: Records, rows: Array, kinds: Array, languages: list[str], offsets: Array
 ) -> tuple[Array, Array, Array, Array, list[str], list[str]]:
-    """Each text's range of `tokens` (starting at -1 if it is null), with words and terms numbered from 0."""
-    starts, ends = np.full(len(texts), -1), np.full(len(texts), -1)
+    """Each row's range of `tokens` (starting at -1 if it has no text), with words and terms numbered from 0."""
+    starts, ends = np.full((2, len(rows)), -1)
     tokens, term_of, words, terms = np.empty(0, np.int64), np.empty(0, np.int64), [], []
-    for language in dict.fromkeys(languages):
+    for language in (distinct := dict.fromkeys(languages)):
         if len(_vocabulary(language).words) > _MAX_WORDS:
             _vocabulary.cache_clear()
-        vocabulary = _vocabulary(language)
-        chosen = np.repeat([other == language for other in languages], texts_per_session)
-        chosen &= texts.is_not_null().to_numpy()
-        codes, distinct = factorize(texts.filter(chosen))
-        offsets, word_ids = vocabulary.encode(distinct)
-        starts[chosen], ends[chosen] = offsets[codes] + len(tokens), offsets[codes + 1] + len(tokens)
+        vocabulary, chosen = _vocabulary(language), np.arange(len(rows))
+        if len(distinct) > 1:
+            chosen = chosen[np.repeat([other == language for other in languages], np.diff(offsets))]
+        codes, texts = _texts(events, rows[chosen], kinds[chosen])
+        chosen, codes = chosen[codes >= 0], codes[codes >= 0]
+        bounds, word_ids = vocabulary.encode(texts)
+        starts[chosen], ends[chosen] = bounds[codes] + len(tokens), bounds[codes + 1] + len(tokens)
         used_words, local_words = _renumbered(word_ids)
         used_terms, local_terms = _renumbered(vocabulary.term_of.values[used_words])
-        tokens, term_of = np.append(tokens, local_words + len(words)), np.append(term_of, local_terms + len(terms))
-        words += [vocabulary.words[word] for word in used_words.tolist()]
-        terms += [vocabulary.terms[term] for term in used_terms.tolist()]
+        tokens = np.concatenate((tokens, local_words + len(words)))
+        term_of = np.concatenate((term_of, local_terms + len(terms)))
+        words += map(vocabulary.words.__getitem__, used_words.tolist())
+        terms += map(vocabulary.terms.__getitem__, used_terms.tolist())
     return starts, ends, tokens, term_of, words, terms
 
 
 def _renumbered(ids: Array) -> tuple[Array, Array]:
     if len(ids) < 10_000:
-        return np.unique(ids, return_inverse=True)
+        used = np.array(sorted(set(ids.tolist())), ids.dtype)
+        return used, used.searchsorted(ids)
     used = np.bincount(ids) > 0
     return np.flatnonzero(used), (np.cumsum(used) - 1)[ids]
 

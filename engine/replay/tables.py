@@ -9,7 +9,7 @@ from ..arrays import Array
 from ..keys import keys_of
 from .codes import CLICK, CUSTOM, JUDGEMENT, QUERY, RATING, SNIPPET, SOURCES, SUGGESTED, SUGGESTION, SYSTEM, VIEW
 from .family import Family, owners
-from .replay import Replay, gather
+from .replay import Replay
 
 LABELS = ("user_id", "condition", "task")
 EXTRA_COLUMNS = (*LABELS, "simulated", "practice", "item", "value")
@@ -22,9 +22,9 @@ def _is_search(replay: Replay) -> Array:
 
 def _on_best_clock(replay: Replay, is_event: Array) -> Array:
     """A questionnaire without times can join a timed log, and its made-up times must not date the session."""
-    clocks = replay.events["log_clock"]
-    if clocks.null_count() == len(clocks):
+    if replay.events.is_empty("log_clock"):
         return is_event
+    clocks = replay.events["log_clock"]
     doubt = np.where(is_event, clocks.is_not_null().to_numpy() * 1 + clocks.eq_missing("none").to_numpy(), 3)
     least = np.full(len(replay), 2)
     np.minimum.at(least, replay.sessions, doubt)
@@ -65,7 +65,7 @@ def session_rows(replay: Replay) -> pl.DataFrame:
         judgements=replay.count(kinds == JUDGEMENT),
         iterations=replay.at_end(replay.query_terms.iterations, 1),
         started=replay.first("timestamp", on_clock),
-        ended=gather(events["timestamp"], np.where(last >= replay.offsets[:-1], last, -1)),
+        ended=events.at(np.where(last >= replay.offsets[:-1], last, -1), "timestamp"),
         clock=replay.first("log_clock", on_clock).fill_null("real"),
         simulated=replay.first("simulated").fill_null(False),
         practice=replay.first("practice").fill_null(False),
@@ -115,15 +115,15 @@ def episode_rows(replay: Replay) -> pl.DataFrame:
 
 def rating_rows(replay: Replay) -> pl.DataFrame:
     """The ratings that stand."""
-    ratings = replay.events.select("stream", "study", "item", "query_id", "value").filter(replay.kinds == RATING)
+    ratings = replay.events.frame(replay.kinds == RATING, "stream", "study", "item", "query_id", "value")
     return ratings.unique(["stream", "item", "query_id"], keep="last", maintain_order=True)
 
 
 def judgement_rows(replay: Replay) -> pl.DataFrame:
     """The judgements that stand, in the order in which they were made."""
     rows = np.sort(replay.marks.judged_row[replay.marks.judged_row >= 0])
-    return replay.events.select("stream", "study", "doc_id", "grade")[rows].with_columns(
-        degree=replay.degrees[rows], iteration=replay.query_terms.iterations[rows]
+    return replay.events.frame(rows, "stream", "study", "doc_id", "grade").with_columns(
+        degree=replay.degrees(rows), iteration=replay.query_terms.iterations[rows]
     )
 
 
@@ -132,5 +132,5 @@ REPLAYED = Family(
     "6",
     EXTRA_COLUMNS,
     {"sessions": session_rows, "episodes": episode_rows, "ratings": rating_rows},
-    unread=("position", "id_low", "title", "result_count", "doc_id", "dwell_ms", "grade", "min_grade", "max_grade"),
+    unread=("id_low", "title", "result_count", "doc_id", "dwell_ms", "grade", "min_grade", "max_grade"),
 )

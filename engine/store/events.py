@@ -110,21 +110,21 @@ class Events:
         """The events of these streams, in no particular order. The column `result_count` is the length of `results`."""
         return self._read(columns, self._extents.find(streams), *among("stream", streams))
 
-    def since(self, stream: int, after: int, like: pl.DataFrame) -> pl.DataFrame:
-        """One stream's events beyond a position, with the columns of `like`."""
-        streams = np.array([stream], np.uint64)
+    def continued(self, events: pl.DataFrame, stream: int) -> pl.DataFrame:
+        """A stream's events as they were read earlier, and after them those that have been stored since."""
+        streams, after = np.array([stream], np.uint64), int(events["position"].to_numpy().max())
         ranges = self._extents.find(streams)
-        recent = self._tail.rows(ranges, stream, after)
-        if recent is None:
-            condition, _ = among("stream", streams)
-            rows = self._read(like.columns, ranges[ranges[:, 1] > after], f"{condition} AND position > {after}", {})
-        else:
-            rows = recent[0] if len(recent) == 1 else pl.concat(recent or [like.clear()], how="diagonal")
-        given = {cells.name: cells for cells in rows}
-        if "results" in given:
-            given.setdefault("result_count", given["results"].list.len().alias("result_count"))
-        nulls = pl.Series([None] * rows.height)
-        return pl.DataFrame([given.get(old.name, nulls).cast(old.dtype).alias(old.name) for old in like])
+        parts = self._tail.rows(ranges, stream, after)
+        if parts is None:
+            condition = f"{among('stream', streams)[0]} AND position > {after}"
+            parts = [self._read(events.columns, ranges[ranges[:, 1] > after], condition, {})]
+        wanted = set(events.columns)
+        for place, rows in enumerate(parts):
+            kept = [cells for cells in rows.get_columns() if cells.name in wanted]
+            if "results" in rows.columns and "result_count" not in rows.columns:
+                kept.append(rows["results"].list.len().cast(pl.Int64).alias("result_count"))
+            parts[place] = pl.DataFrame(kept)
+        return pl.concat([events, *parts], how="diagonal").rechunk()
 
     def linked(self, study: str, field: str, names: pl.Series, columns: Sequence[str] | None) -> pl.DataFrame:
         """The study's events whose `client_id` or `query_id` is one of `names`."""

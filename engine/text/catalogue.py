@@ -63,7 +63,7 @@ def current_documents(store: Store, collection: str, doc_ids: list[str], session
     keys = wanted.with_columns(key=document_key(pl.lit(collection), pl.col("doc_id")))["key"].to_numpy()
     found = store.documents.current(np.unique(keys))
     if session is not None:
-        seen = session.events.filter(session.kinds == SNIPPET).select(found.columns)
+        seen = session.events.frame(session.kinds == SNIPPET, *found.columns)
         seen = seen.filter(pl.any_horizontal(pl.col("title", "text").is_not_null()))
         found = pl.concat([found, seen]).unique("doc_id", keep="last")
     return wanted.join(found, "doc_id", "left", maintain_order="left")

@@ -1,14 +1,18 @@
 """Cutting texts into pieces that no word crosses, so that each distinct piece is analysed only once."""
 
+from collections import defaultdict
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from ..arrays import Array, factorize, offsets_of
+from ..arrays import Array, offsets_of
 from ..kernel import Kernel
 
-COMPILE_AT_BYTES = 1_000_000
+COMPILE_AT_BYTES = 400_000
+COMPILED_AT_BYTES = 5_000
+"""Once the loop is loaded, it is the quicker way from this much text."""
 
 
 class Pieces(NamedTuple):
@@ -21,13 +25,14 @@ class Pieces(NamedTuple):
 
 def cut(texts: pl.Series) -> Pieces:
     """Cuts at spaces. Much text is also cut at ASCII punctuation and has A to Z lowered, to make fewer pieces."""
-    texts = texts.fill_null("")
-    offsets = offsets_of(texts.str.len_bytes().to_numpy())
-    if offsets[-1] < COMPILE_AT_BYTES:
-        pieces = texts.str.replace_all("\n", " ", literal=True).str.split(" ")
-        codes, distinct = factorize(pieces.explode(empty_as_null=False))
-        return Pieces(offsets_of(pieces.list.len().to_numpy()), codes, distinct.to_list())
-    data = np.frombuffer(b"".join(texts.cast(pl.Binary).to_list()), np.uint8)
+    if texts.estimated_size() < (COMPILED_AT_BYTES if _cut.is_compiled else COMPILE_AT_BYTES):
+        pieces, bounds, places = [], [0], defaultdict(count().__next__)
+        for text in texts.to_list():
+            pieces += text.split() if text else ()
+            bounds.append(len(pieces))
+        return Pieces(np.array(bounds), np.fromiter(map(places.__getitem__, pieces), np.int32), list(places))
+    offsets = offsets_of(texts.str.len_bytes().fill_null(0).to_numpy())
+    data = np.frombuffer(texts.str.join("").cast(pl.Binary).item(), np.uint8)
     bits = (len(data) // 32).bit_length()
     while (found := _cut.compiled()(data, offsets, _FOLDED, bits))[0][-1] < 0:
         bits += 2
@@ -56,7 +61,7 @@ def _cut(data: Array, offsets: Array, folded: Array, bits: int) -> tuple[Array, 
     # piece's key is a hash whose last byte is zero, as no short piece's is.
     table = np.zeros((1 << bits, 2), np.uint64)
     byte_bits, spread, shift = np.uint64(8), np.uint64(0x9E3779B97F4A7C15), np.uint64(64 - bits)
-    count = distinct = used = 0
+    size = distinct = used = 0
     for text in range(len(offsets) - 1):
         key, length, stop = np.uint64(0), 0, offsets[text + 1]
         for at in range(offsets[text], stop + 1):
@@ -81,7 +86,7 @@ def _cut(data: Array, offsets: Array, folded: Array, bits: int) -> tuple[Array, 
                     distinct, used = distinct + 1, used + length + 1
                     if 2 * distinct > len(table):
                         return ends - 1, codes, letters
-                codes[count] = table[slot, 1]
-                key, length, count = np.uint64(0), 0, count + 1
-        ends[text + 1] = count
-    return ends, codes[:count], letters[:used]
+                codes[size] = table[slot, 1]
+                key, length, size = np.uint64(0), 0, size + 1
+        ends[text + 1] = size
+    return ends, codes[:size], letters[:used]

@@ -46,10 +46,14 @@ class Vocabulary:
         offsets, codes, distinct = cut(texts)
         with self._lock:
             # A piece of lower-case ASCII is a word as it stands, or nothing. Only the others need analysing.
-            unknown = filterfalse(self._word_ids.__contains__, distinct)
-            self._learn(self.analyzer.kept(filter(_PLAIN.fullmatch, unknown)))
-            ids = np.fromiter(map(self._word_ids.get, distinct, repeat(-1)), np.int32, len(distinct))
-            others = np.flatnonzero((ids < 0) | ~np.fromiter(map(str.isascii, distinct), bool, len(distinct)))
+            ids = self._plain_ids(distinct)
+            if len(others := np.flatnonzero(ids < 0)):
+                unknown = [distinct[place] for place in others.tolist()]
+                self._learn(self.analyzer.kept(filter(_PLAIN.fullmatch, unknown)))
+                ids[others] = self._plain_ids(unknown)
+                others = np.flatnonzero(ids < 0)
+            if not len(others):
+                return offsets, ids[codes]
             analysed = self._analysed([distinct[place] for place in others.tolist()])
         sizes, starts = np.ones(len(ids), np.int32), np.arange(len(ids))
         sizes[others] = np.fromiter(map(len, analysed), np.int32, len(analysed))
@@ -57,6 +61,13 @@ class Vocabulary:
         flat, lengths = np.append(ids, np.fromiter(chain.from_iterable(analysed), np.int32)), sizes[codes]
         words = flat[spans(starts[codes], lengths) if sizes.max(initial=0) > 1 else starts[codes[lengths > 0]]]
         return offsets_of(lengths)[offsets], words
+
+    def _plain_ids(self, pieces: list[str]) -> Array:
+        """The id of each piece that is a known word in ASCII; -1 for the others."""
+        ids = np.fromiter(map(self._word_ids.get, pieces, repeat(-1)), np.int32, len(pieces))
+        if not "".join(pieces).isascii():
+            ids[~np.fromiter(map(str.isascii, pieces), bool, len(pieces))] = -1
+        return ids
 
     def _analysed(self, pieces: list[str]) -> list[tuple[int, ...]]:
         with self._lock:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..arrays import Array
-from ..feedback.known import Known, by_collection
+from ..feedback.known import Known
 from ..feedback.reformulations import spans_of
 from ..replay.replay import Replay
 from ..store import Store
@@ -88,7 +88,7 @@ class KnownThen(Known):
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
     def collections(self, replay: Replay) -> Iterator[tuple[Array, Snapshot]]:
-        for name, sessions in by_collection(replay):
+        for name, sessions in replay.collections:
             with self._lock:
                 if name not in self._timelines:
                     self._timelines[name] = Timeline(self.store, replay.names["study"][0], name)

@@ -37,5 +37,5 @@ def _check(service: Service, caller: Caller, session_id: str) -> None:
     except NotFound:
         raise missing from None
     # Any event's, since `at` and `basis` can each bring another one into force.
-    if others := set(replay.events["collection"].drop_nulls().to_list()).difference(caller.collections):
+    if others := set(replay.events["collection"].to_list()).difference(caller.collections, [None]):
         raise Refused(403, f"This session names the collection {min(others)!r}, which this key was not made for.")

@@ -27,6 +27,7 @@ PARTS = [
 @pytest.mark.parametrize("compiled_at", [0, 10**9])
 def test_the_words_of_the_pieces_are_the_words_of_the_text(monkeypatch, language, compiled_at):
     monkeypatch.setattr(pieces, "COMPILE_AT_BYTES", compiled_at)
+    monkeypatch.setattr(pieces, "COMPILED_AT_BYTES", compiled_at)
     chance, words = random.Random(5), analyzer(language).words
     texts = [None, "", *("".join(chance.choices(PARTS, k=chance.randrange(40))) for _ in range(1500))]
     offsets, codes, distinct = pieces.cut(pl.Series(texts))

@@ -12,6 +12,8 @@ def prepare_process() -> None:
     # Collecting garbage while libraries load, and again at exit, is a fifth of a short command's time.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    # Nothing here multiplies large matrices, and OpenBLAS's threads spin while the other libraries load.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if sys.platform == "linux":
         import resource
 

@@ -1,5 +1,6 @@
 """The array structures that the store, the index and replay share."""
 
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -21,8 +22,22 @@ def factorize(values: pl.Series) -> tuple[Array, pl.Series]:
     categories = pl.Categories.random()
     coded = values.cast(pl.Categorical(categories))
     numbers = coded.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
-    distinct = pl.Series(np.arange(numbers.max(initial=-1) + 1, dtype=np.uint32)).cat.to(coded.dtype).cast(pl.String)
-    return numbers, distinct
+    texts = pl.Series(np.arange(numbers.max(initial=-1) + 1, dtype=np.uint32)).cat.to(coded.dtype).cast(pl.String)
+    return numbers, texts
+
+
+def distinct(values: pl.Series) -> list[Any]:
+    return list(dict.fromkeys(values.to_list())) if len(values) < FEW else values.unique().to_list()
+
+
+def looked_up(numbers: dict[str, int], keys: list[str], dtype: DTypeLike = np.int64) -> Array:
+    """The number of each key, or -1."""
+    found = np.empty(len(keys), dtype)
+    # In steps, since no other thread can run during one.
+    for start in range(0, len(keys), 2_000):
+        step = keys[start : start + 2_000]
+        found[start : start + 2_000] = np.fromiter(map(numbers.get, step, repeat(-1)), dtype, len(step))
+    return found
 
 
 def gather(values: pl.Series, rows: Array) -> pl.Series:
@@ -91,6 +106,10 @@ class SortedRuns:
             for held, _ in self.runs:
                 counts[order] += np.searchsorted(held, ascending, "right") - np.searchsorted(held, ascending)
         return counts
+
+    def has_any(self, keys: Array) -> bool:
+        keys = np.sort(keys)
+        return any((held.take(held.searchsorted(keys), mode="clip") == keys).any() for held, _ in self.runs)
 
     def find(self, keys: Array) -> Array:
         """The rows of all these keys, in no particular order."""

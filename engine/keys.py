@@ -1,5 +1,7 @@
 """The 64-bit keys by which the log finds the rows of a session, a client or a document."""
 
+from functools import lru_cache
+
 import polars as pl
 import polars_hash
 
@@ -14,7 +16,8 @@ def _key(study: pl.Expr, kind: pl.Expr, name: pl.Expr) -> pl.Expr:
     return polars_hash.NonCryptographicHashingNameSpace(text).xxh3_64()
 
 
-def stream_key(columns: list[str]) -> pl.Expr:
+@lru_cache(maxsize=256)
+def stream_key(columns: tuple[str, ...]) -> pl.Expr:
     """The stream of each event in a frame with these columns: its session, or its client if it names no session."""
     session, client = (
         pl.col(name) if name in columns else pl.lit(None, pl.String) for name in ("session_id", "client_id")

@@ -1,9 +1,12 @@
 """Running the steps of a long job side by side."""
 
 import os
+import sys
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from contextvars import copy_context
 from itertools import chain, islice
 from typing import TypeVar
@@ -12,6 +15,21 @@ Item = TypeVar("Item")
 Done = TypeVar("Done")
 
 WORKERS = min(os.cpu_count() or 1, 8)
+SPARE_SECONDS = 0.1
+
+_spare_until = 0.0
+
+
+def spare_a_core() -> None:
+    """Somebody is waiting for an acknowledgement, so for a moment long jobs start fewer steps at once."""
+    global _spare_until
+    _spare_until = time.monotonic() + SPARE_SECONDS
+
+
+def _stand_back() -> None:
+    if sys.platform == "linux":  # Elsewhere this would lower the priority of the whole process, not of one thread.
+        with suppress(OSError):
+            os.nice(10)
 
 
 def ahead(work: Callable[[Item], Done], items: Iterable[Item], workers: int = WORKERS) -> Iterator[Done]:
@@ -28,7 +46,7 @@ def ahead(work: Callable[[Item], Done], items: Iterable[Item], workers: int = WO
         yield from map(work, first)
         return
     items = chain([first.pop(0), first.pop()], items)
-    with ThreadPoolExecutor(workers) as pool:
+    with ThreadPoolExecutor(workers, initializer=_stand_back) as pool:
         while True:
             try:
                 item = next(items)
@@ -37,6 +55,8 @@ def ahead(work: Callable[[Item], Done], items: Iterable[Item], workers: int = WO
             except Exception:
                 yield from (future.result() for future in pending)
                 raise
+            while len(pending) >= max(workers - 1, 1) and time.monotonic() < _spare_until:
+                yield pending.popleft().result()
             pending.append(pool.submit(copy_context().run, work, item))
             if len(pending) > workers:
                 yield pending.popleft().result()

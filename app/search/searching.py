@@ -104,4 +104,4 @@ def suggestions(store: Store, assignment: Assignment) -> dict[str, Any]:
     if not _has_useful_documents(replay):
         return {"terms": []}
     ranking = rank(replay, assignment.condition.question, Known(store))
-    return {"terms": ranking.terms["term"], "basis": ranking.about["basis"][0]}
+    return {"terms": list(ranking.terms["term"]), "basis": ranking.about["basis"][0]}

@@ -10,7 +10,6 @@ are one client's, for single events: the 99th percentile while `terms --all` run
 import json
 import subprocess
 import sys
-import threading
 import time
 from collections.abc import Iterator
 from itertools import count
@@ -26,12 +25,20 @@ from ..harness import Comparison
 from ..peers import empty_endpoint, event_sourcing
 from .spine import eset_seconds
 
-CLIENTS = 64
+CLIENTS, ACKNOWLEDGEMENTS = 64, 2_000
 COLLECTION = 5_000
 SETTLING_SECONDS = 15
 """A new server loads its kernels in the background, which is no part of what is measured."""
 SIZES = {"small": (200_000, 10_000, 300_000), "large": (1_000_000, 40_000, 10_000_000)}
 """Events sent in batches, sent singly, and stored beforehand."""
+
+_ANALYST = """
+import sys
+from ostensive.app import connect
+with connect(sys.argv[1]) as analyst:
+    while True:
+        print(analyst.terms(all=True, top=1).height, flush=True)
+"""
 
 
 class _Sender:
@@ -66,20 +73,12 @@ def _empty_endpoint(requests: list[bytes]) -> float:
 
 
 def _beside_analysis(server: Server, sender: _Sender) -> list[float]:
-    stopping = threading.Event()
-
-    def analyse() -> None:
-        with connect(server.directory) as analyst:
-            while not stopping.is_set():
-                analyst.terms(all=True, top=1)
-
-    thread = threading.Thread(target=analyse)
-    thread.start()
-    try:
-        return sender.send(500, 1, 1).latencies
-    finally:
-        stopping.set()
-        thread.join()
+    with subprocess.Popen([sys.executable, "-c", _ANALYST, server.directory], stdout=subprocess.PIPE) as analyst:
+        try:
+            analyst.stdout.readline()
+            return sender.send(ACKNOWLEDGEMENTS, 1, 1).latencies
+        finally:
+            analyst.kill()
 
 
 def _suggestion_seconds(server: Server) -> float:
@@ -111,7 +110,7 @@ def run(size: str, scratch: Path) -> Iterator[Comparison]:
         batch = sender.send(batched, 100).seconds / batched
         yield Comparison("HTTP, batches of 100, each event", batch, "eventsourcing in process", peer, 4)
 
-        idle = float(np.percentile(sender.send(500, 1, 1).latencies, 99))
+        idle = float(np.percentile(sender.send(ACKNOWLEDGEMENTS, 1, 1).latencies, 99))
         busy = float(np.percentile(_beside_analysis(server, sender), 99))
         yield Comparison("Acknowledgement during `terms --all`, 99th percentile", busy, "when idle", idle, 0.33)
 

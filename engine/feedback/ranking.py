@@ -62,7 +62,7 @@ class Question:
 class Ranking:
     session: Array
     """For each ranked term, the index of its session."""
-    terms: dict[str, Array | list[str]]
+    terms: dict[str, Array | pl.Series]
     """The columns `rank`, `term`, `score` and the ranker's parts."""
     about: dict[str, Array | list[str]]
     """For each session: `evidence`, `relevant` (R), `unknown_text` (relevant but left out) and `basis`."""
@@ -79,7 +79,9 @@ class Ranking:
         return pl.DataFrame([*leading, *terms, *about[len(leading) :]])
 
 
-def _series(name: str, values: Array | list[str]) -> pl.Series:
+def _series(name: str, values: Array | list[str] | pl.Series) -> pl.Series:
+    if isinstance(values, pl.Series):
+        return values.alias(name)
     return pl.Series(name, values, pl.String if isinstance(values, list) else None)
 
 
@@ -103,21 +105,18 @@ def feedback_in(replay: Replay, question: Question, known: Known) -> Iterator[tu
 def rank(replay: Replay, question: Question, known: Known, workers: int = 1) -> Ranking:
     with_text, bases = np.zeros(len(replay), np.int64), np.empty(len(replay), object)
     parts: list[dict[str, Array]] = []
-    words: list[str] = []
+    spelled: list[pl.Series] = []
     for sessions, feedback in feedback_in(replay, question, known):
         with_text[sessions] = feedback.relevant.counted()
         bases[sessions] = list(map(str, bases_of(replay, sessions, feedback)))
         ranked = partial(_ranked, question, sessions, feedback)
-        for chosen, part in (
-            ahead(ranked, batches(feedback), workers) if workers > 1 else map(ranked, batches(feedback))
-        ):
-            words += chosen
-            parts.append(part)
+        found = list(ahead(ranked, batches(feedback), workers) if workers > 1 else map(ranked, batches(feedback)))
+        spelled.append(feedback.collection.index.vocabulary.spelled(_joined([part.pop("term") for part in found])))
+        parts += found
     # A user's ranker is not asked about sessions without candidates, so those do not have its parts.
     parts = [part for part in parts if len(part["rank"])] or parts
-    columns = (
-        parts[0] if len(parts) == 1 else {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-    )
+    columns = {name: _joined([part[name] for part in parts]) for name in parts[0]}
+    words = spelled[0] if len(spelled) == 1 else pl.concat(spelled)
     evidence = evidence_in(replay, question)
     about = {
         "evidence": evidence.used,
@@ -128,15 +127,18 @@ def rank(replay: Replay, question: Question, known: Known, workers: int = 1) -> 
     return Ranking(columns.pop("session"), {"rank": columns.pop("rank"), "term": words, **columns}, about)
 
 
-def _ranked(
-    question: Question, sessions: Array, feedback: Feedback, batch: tuple[int, int]
-) -> tuple[list[str], dict[str, Array]]:
+def _joined(parts: list[Array]) -> Array:
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+
+def _ranked(question: Question, sessions: Array, feedback: Feedback, batch: tuple[int, int]) -> dict[str, Array]:
     scored = score(feedback, question.ranker, *batch)
     offsets, chosen = question.choose(scored)
     sizes = offsets[1:] - offsets[:-1]
     ranks = np.arange(1, len(chosen) + 1) - offsets[:-1].repeat(sizes)
     values = {name: values[chosen] for name, values in scored.parts.items()}
-    return scored.words(chosen), {"session": sessions[slice(*batch)].repeat(sizes), "rank": ranks, **values}
+    owners = sessions[slice(*batch)].repeat(sizes)
+    return {"session": owners, "rank": ranks, "term": scored.counts.word[chosen], **values}
 
 
 def batches(feedback: Feedback) -> Iterator[tuple[int, int]]:

@@ -7,6 +7,7 @@ from datetime import UTC, tzinfo
 import polars as pl
 
 from ...schemas.values import as_id
+from ..arrays import distinct
 from ..keys import stream_key
 from ..notes import note
 from ..parallel import ahead
@@ -17,7 +18,7 @@ from .commit import commit, rejection_rows
 from .duplicates import sift
 from .grouping import in_row_groups
 from .identity import Repeats, with_ids
-from .rows import Rejection, Validated, as_sent
+from .rows import Rejection, Validated, as_sent, narrowed
 from .validate import validate
 from .versions import PendingDocuments, prepare_documents
 
@@ -39,31 +40,30 @@ def prepare(validated: Validated, study: str, writer: str) -> Prepared:
     frame = validated.frame
     if not frame.height:
         return Prepared(None, None, validated.rejections, validated.origin)
-    frame = frame.with_columns(
-        pl.col(name).fill_null(pl.lit(default)) if name in frame.columns else pl.lit(default).alias(name)
-        for name, default in (("study", study), ("log_writer", writer))
-    )
-    sessionless = frame["session_id"].is_null() if "session_id" in frame.columns else True
-    for_collection = frame["type"].is_in(["document", "collection"]) & sessionless
-    events, documents = frame, None
-    if for_collection.any():
-        events, documents = frame.filter(~for_collection), prepare_documents(_narrowed(frame.filter(for_collection)))
+    for name, default in (("study", study), ("log_writer", writer)):
+        if name not in frame.columns:
+            frame = frame.hstack([pl.Series(name, [default]).new_from_index(0, frame.height)])
+        elif frame[name].null_count():
+            frame = frame.with_columns(pl.col(name).fill_null(pl.lit(default)))
+    events, documents, kinds = frame, None, set(distinct(frame["type"]))
+    if kinds & {"document", "collection"}:
+        sessionless = frame["session_id"].is_null() if "session_id" in frame.columns else True
+        if (for_collection := frame["type"].is_in(["document", "collection"]) & sessionless).any():
+            events, documents = frame.filter(~for_collection), prepare_documents(narrowed(frame.filter(for_collection)))
     if not events.height:
         return Prepared(None, documents, validated.rejections, validated.origin)
-    events = _narrowed(events.drop("if_absent", strict=False))
-    if (is_tombstone := events["type"] == "tombstone").any():
+    events = narrowed(events, "if_absent")
+    if "tombstone" in kinds:
         # They travel with the events as far as `sift`, and every row on that way needs a stream.
         session = events.get_column("session_id", default=None)
-        events = events.with_columns(session_id=pl.when(is_tombstone).then("name").otherwise(session))
-    events = with_ids(events.with_columns(stream_key(events.columns)))
+        events = events.with_columns(session_id=pl.when(pl.col("type") == "tombstone").then("name").otherwise(session))
+    events = with_ids(events.with_columns(stream_key(tuple(events.columns))))
     return Prepared(events, documents, validated.rejections, validated.origin)
 
 
-def _narrowed(frame: pl.DataFrame) -> pl.DataFrame:
-    return frame.drop(cells.name for cells in frame if cells.null_count() == len(cells))
-
-
 def conflicts_of(events: pl.DataFrame, origin: str) -> list[Rejection]:
+    if not events.height:
+        return []
     return [
         Rejection(
             origin,

@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
+
+from ..lazy import lazy
 
 
 @dataclass(frozen=True)
@@ -13,6 +16,13 @@ class JsonLines:
     data: bytes
     origin: str
     first_line: int = 1
+
+    @lazy
+    def size(self) -> int:
+        """The number of lines, blank ones too."""
+        if len(self.data) < 5_000:
+            return self.data.count(b"\n") + 1
+        return int(np.count_nonzero(np.frombuffer(self.data, np.uint8) == ord("\n"))) + 1
 
 
 @dataclass(frozen=True)
@@ -32,6 +42,10 @@ class Records:
     items: Sequence[object]
     origin: str
     lines: Sequence[int] | None = None
+
+    @property
+    def size(self) -> int:
+        return len(self.items)
 
 
 @dataclass(frozen=True)

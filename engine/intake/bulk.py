@@ -16,8 +16,10 @@ from ...schemas.records import COMPARISONS
 from ...schemas.validation import is_absent, with_unknown
 from ...schemas.values import MAX_ID, Kind, object_text
 from .cells import plain_ids, read_cells
+from .rows import narrowed
 
 _TYPES = pl.Enum(list(RECORDS))
+_BITS = pl.Series([1 << place for place in range(len(RECORDS))], dtype=pl.UInt32)
 DOUBTED = "?"
 """Stands in the column of attributes for a value that Pydantic has to look at."""
 
@@ -63,14 +65,14 @@ def _attributes(extra: pl.DataFrame) -> pl.Series:
 
 def check_fields(fields: pl.DataFrame, zone: tzinfo) -> tuple[pl.DataFrame, pl.Series]:
     """As `check_table`, for a frame of known fields whose `attributes` come from `attributes_text`."""
-    readable = pl.repeat("type" in fields.columns, fields.height, eager=True)
+    readable = pl.Series(["type" in fields.columns]).new_from_index(0, fields.height)
     typed: list[pl.Series] = []
     for cells in fields.iter_columns():
         if isinstance(cells.dtype, pl.Categorical | pl.Enum):
             cells = cells.cast(pl.String)
         if cells.dtype == pl.String and (empty := cells == "").any():
             cells = cells.set(empty.fill_null(False), None)
-        elif cells.dtype.is_float():
+        elif cells.dtype.is_float() and cells.is_nan().any():
             cells = cells.fill_nan(None)
         if cells.null_count() == len(cells) and cells.name != "type":
             continue
@@ -84,13 +86,13 @@ def check_fields(fields: pl.DataFrame, zone: tzinfo) -> tuple[pl.DataFrame, pl.S
         return pl.DataFrame(), readable
     frame = pl.DataFrame(typed)
     filled, valid = _expressions(tuple(frame.columns))
-    frame = frame.with_columns(_type=pl.col("type").cast(_TYPES, strict=False)).with_columns(filled)
+    kinds = frame["type"].cast(_TYPES, strict=False).to_physical()
+    frame = frame.hstack([_BITS.gather(kinds).alias("_type")]).with_columns(filled)
     accepted = readable & frame.select(valid).to_series()
-    frame = (frame if accepted.all() else frame.filter(accepted)).drop("_type")
-    frame = frame.with_columns(
-        pl.when(pl.col(name)).then(True).alias(name) for name in frame.columns if columns()[name] is Kind.FLAG
-    )
-    return frame.select(cells.name for cells in frame if cells.null_count() < len(cells)), accepted
+    frame = frame if accepted.all() else frame.filter(accepted)
+    if flags := [name for name in frame.columns if columns().get(name) is Kind.FLAG]:
+        frame = frame.with_columns(pl.when(pl.col(name)).then(True).alias(name) for name in flags)
+    return narrowed(frame, "_type"), accepted
 
 
 @cache
@@ -98,12 +100,17 @@ def _id_fields() -> set[str]:
     return {name for fields in rules().values() for name, rule in fields.items() if rule.max_length == MAX_ID}
 
 
+def _is_one_of(types: Iterable[str]) -> pl.Expr:
+    """Each type has its own bit, since Polars takes longer to plan an `is_in` than to check a few thousand rows."""
+    return pl.col("_type") & pl.lit(sum(1 << list(RECORDS).index(name) for name in types), pl.UInt32) != 0
+
+
 @cache
 def _expressions(present: tuple[str, ...]) -> tuple[list[pl.Expr], pl.Expr]:
     """What fills in defaults, and the condition that a row is valid, for a frame with these columns."""
-    kind = pl.col("_type")
     filled: list[pl.Expr] = []
-    conditions = [kind.is_not_null()]
+    conditions: list[pl.Expr] = []
+    possible = set(RECORDS)
     available = set(present)
     for name in list(columns())[1:]:
         types_by_rule: dict[FieldRule, list[str]] = {}
@@ -111,7 +118,7 @@ def _expressions(present: tuple[str, ...]) -> tuple[list[pl.Expr], pl.Expr]:
             if name in fields:
                 types_by_rule.setdefault(fields[name], []).append(type_name)
         value = pl.col(name) if name in present else pl.lit(None)
-        defaults = [pl.when(kind.is_in(types)).then(pl.lit(rule.default)) for rule, types in types_by_rule.items()
+        defaults = [pl.when(_is_one_of(types)).then(pl.lit(rule.default)) for rule, types in types_by_rule.items()
                     if rule.default is not None and rule.default is not False]  # fmt: skip
         if defaults:
             filled.append(pl.coalesce(value, *defaults).alias(name))
@@ -119,20 +126,22 @@ def _expressions(present: tuple[str, ...]) -> tuple[list[pl.Expr], pl.Expr]:
         needing = [type_name for rule, types in types_by_rule.items() if rule.required for type_name in types]
         if name in present:
             allowed = pl.any_horizontal(
-                kind.is_in(types) & _obeys(value, rule) for rule, types in types_by_rule.items()
+                _is_one_of(types) & _obeys(value, rule) for rule, types in types_by_rule.items()
             )
             conditions.append(value.is_null() | allowed)
-        if needing:
-            conditions.append(value.is_not_null() | ~kind.is_in(needing))
+            if needing:
+                conditions.append(value.is_not_null() | ~_is_one_of(needing))
+        else:
+            possible.difference_update(needing)
     for needed in {model.one_of for model in RECORDS.values()} - {()}:
         types = [type_name for type_name, model in RECORDS.items() if model.one_of == needed]
         given = [pl.col(name).is_not_null() for name in needed if name in available]
-        conditions.append(pl.any_horizontal(~kind.is_in(types), *given))
+        conditions.append(pl.any_horizontal(~_is_one_of(types), *given))
     for type_name, model in RECORDS.items():
         for left, relation, right in model.ordered:
             if {left, right} <= available:
-                conditions.append((kind != type_name) | COMPARISONS[relation](pl.col(left), pl.col(right)))
-    return filled, pl.all_horizontal(conditions).fill_null(False)
+                conditions.append(~_is_one_of([type_name]) | COMPARISONS[relation](pl.col(left), pl.col(right)))
+    return filled, pl.all_horizontal(_is_one_of(possible), *conditions).fill_null(False)
 
 
 def _obeys(value: pl.Expr, rule: FieldRule) -> pl.Expr:

@@ -59,7 +59,7 @@ def read_cells(cells: pl.Series, kind: Kind, zone: tzinfo) -> pl.Series:
 
 
 def _nulls(cells: pl.Series, kind: Kind) -> pl.Series:
-    return pl.Series(cells.name, dtype=DTYPES[kind]).clear(len(cells))
+    return pl.Series(cells.name, [None]).cast(DTYPES[kind]).new_from_index(0, len(cells))
 
 
 def _where(condition: pl.Series, cells: pl.Series) -> pl.Series:
@@ -73,7 +73,10 @@ def _matching(cells: pl.Series, pattern: str) -> pl.Series:
 def plain_ids(ids: pl.Series) -> pl.Series:
     """Null for each id that is not already as Pydantic would leave it."""
     sizes = ids.str.len_bytes()
-    if sizes.is_between(1, MAX_ID).all() and sizes.sum() == ids.str.strip_chars(WHITE_SPACE).str.len_chars().sum():
+    # Ids nearly always consist of visible ASCII, which can be told of them all at once.
+    letters = np.frombuffer(ids.str.join("").cast(pl.Binary).item(), np.uint8)
+    shortest, longest = sizes.min(), sizes.max()
+    if shortest and isinstance(longest, int) and longest <= MAX_ID and ord("!") <= letters.min() <= letters.max() < 127:
         return ids
     return _where(sizes.is_between(1, MAX_ID) & (ids.str.normalize("NFC").str.strip_chars(WHITE_SPACE) == ids), ids)
 
@@ -97,8 +100,8 @@ def _times(cells: pl.Series, zone: tzinfo) -> pl.Series:
         return times
     for pattern, layout in _TIME_FORMATS:
         if (fits := cells.str.contains(pattern)).any():
-            read = _parsed_times(_where(fits, cells), layout)
-            times = times.fill_null(_in_utc(read, UTC if layout.endswith("Z") else zone))
+            read = _in_utc(_parsed_times(_where(fits, cells), layout), UTC if layout.endswith("Z") else zone)
+            times = read if times.null_count() == len(times) else times.fill_null(read)
             if times.null_count() == cells.null_count():
                 return times
     whole = _matching(cells, r"[1-9](?:[0-9]{8,12}|[0-9]{15})").cast(pl.Int64)

@@ -47,7 +47,9 @@ def commit(
             kept = [cells for cells in rows.get_columns() if cells.name not in ("line", "log_arrival")]
             tables.append((table, pl.DataFrame([*kept, arrivals, pl.Series("position", position + steps)])))
             position, arrival = position + rows.height, max(arrival, int(arrivals.to_numpy().max()))
-    with store.log.transaction() if also or len(tables) + (rejections is not None) > 1 else nullcontext():
+    if tables and tables[0][0] is store.events:
+        store.staging.make_room(tables[0][1])
+    with store.log_file.transaction() if also or len(tables) + (rejections is not None) > 1 else nullcontext():
         for table, rows in tables:
             table.insert(rows)
         if rejections is not None:

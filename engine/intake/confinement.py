@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from ...schemas.records import RECORDS, Event
-from ..arrays import Array
+from ..arrays import Array, distinct
 from ..keys import keys_of
 from ..replay.clients import DERIVED_ID, KEY_PREFIX
 from ..store import Store
@@ -47,7 +47,7 @@ def overreaching(records: pl.DataFrame, studies: pl.Series, confined: Array) -> 
         unnamed = True if sessions is None else sessions.is_null()
         refuse((records["collection"] != studies) & unnamed, "collection", "needs a session_id when a key sends it")
     kinds = records["type"]
-    if not _EVENTS.issuperset(kinds.to_list() if len(kinds) < 500 else kinds.unique()):
+    if not _EVENTS.issuperset(distinct(kinds)):
         snippets = False if sessions is None else (kinds == "document") & sessions.is_not_null()
         reason = "needs the admin key (a write key sends events, and documents that have a session_id)"
         refuse(~(kinds.is_in(list(_EVENTS)) | snippets), "type", reason)
@@ -99,7 +99,7 @@ class Openers:
         """Remember the sessions that keys have just opened, which spares looking them up for their next events."""
         opening, self._opening = self._opening, {}
         if opening and events is not None:
-            stored = opening.keys() & np.unique(events["stream"].to_numpy()).tolist()
+            stored = opening.keys() & distinct(events["stream"])
             self._remember({stream: opening[stream] for stream in stored if is_confined(opening[stream])})
 
     def _remember(self, openers: dict[int, str]) -> None:

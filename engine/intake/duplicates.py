@@ -29,14 +29,15 @@ def sift(store: Store, events: pl.DataFrame) -> Sifted:
     Tombstones among them are stored here, ahead of any event that they cover.
     """
     is_tombstone = events["type"] == "tombstone"
-    known, is_new = tombstones_of(store), pl.repeat(False, events.height, eager=True)
-    if arriving := is_tombstone.any():
+    known, arriving = tombstones_of(store), is_tombstone.any()
+    if not arriving and not known:
+        return _against_log(store, events)
+    is_new = pl.repeat(False, events.height, eager=True)
+    if arriving:
         rows = events.filter(is_tombstone).iter_rows(named=True)
         sent: list[Tombstone] = [(row["study"], row["name"], row.get("timestamp")) for row in rows]
         places = dict(zip(reversed(sent), is_tombstone.arg_true().reverse(), strict=True))
         is_new.scatter([places[each] for each in keep(store, sent)], True)
-    if not arriving and not known:
-        return _against_log(store, events)
     erased, further = known.cover(events)
     keep(store, further)
     aside = erased | is_tombstone
@@ -51,7 +52,8 @@ def _against_log(store: Store, events: pl.DataFrame) -> Sifted:
     stored = store.events.with_ids(streams, lows)
     keys = pl.Series(streams ^ lows)
     if stored is None and keys.n_unique() == len(keys):
-        return Sifted(events, events.clear(), events.clear(), events.clear())
+        nothing = events.slice(0, 0)
+        return Sifted(events, nothing, nothing, nothing)
     suspect = keys.is_duplicated()
     earlier = []
     if stored is not None:

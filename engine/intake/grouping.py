@@ -15,6 +15,8 @@ from ..store.extents import ROW_GROUP
 if TYPE_CHECKING:
     from .append import Prepared
 
+COMMIT_EVENTS = 2 * ROW_GROUP
+"""It takes two for DuckDB to compress on two threads."""
 HELD_BYTES = 128_000_000
 
 
@@ -31,8 +33,8 @@ def in_row_groups(batches: Iterable["Prepared"]) -> Iterator["Prepared"]:
                 else:
                     batch = replace(batch, events=pl.concat([held.events, batch.events], how="diagonal"))
             held, events = None, batch.events
-            if events is not None and events.estimated_size() < HELD_BYTES and events.height % ROW_GROUP:
-                whole = events.height - events.height % ROW_GROUP
+            if events is not None and events.estimated_size() < HELD_BYTES and events.height % COMMIT_EVENTS:
+                whole = events.height - events.height % COMMIT_EVENTS
                 held = replace(batch, events=events.slice(whole), documents=None, rejections=[])
                 batch = replace(batch, events=events.head(whole) if whole else None)
             if batch.events is not None or batch.documents is not None or batch.rejections:

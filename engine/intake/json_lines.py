@@ -34,6 +34,8 @@ _SHAPES: dict[str, tuple[str, Any]] = {
     "texts": (json_list(JSON_STRING), pa.list_(pa.large_string())),
     "integers": (json_list(JSON_INTEGER), pa.list_(pa.int64())),
 }
+_latest: list[dict[str, str | None]] = []
+"""The layout that the previous batch began with. If nearly all lines fit it, no sample is needed."""
 _PLAIN_KEY = re.compile(r"[A-Za-z0-9_ .@$-]{1,64}")
 
 
@@ -68,15 +70,17 @@ def check_lines(lines: Lines, zone: tzinfo) -> Iterator[tuple[pl.DataFrame, Arra
     except pa.ArrowInvalid:
         left = left[[lines[row].decode(errors="ignore").encode() == lines[row] for row in left.tolist()]]
         array = _taken(array, left)
-    for _ in range(ROUNDS):
+    for known in [*_latest, *[None] * ROUNDS]:
         if len(left) < SAMPLE:
             return
-        layout = _layout(lines, left[np.random.default_rng(0).integers(len(left), size=SAMPLE)])
+        layout = known or _layout(lines, left[np.random.default_rng(0).integers(len(left), size=SAMPLE)])
         if not any(layout.values()):
             return
         texts = pl.Series(array)
         fits = texts.str.contains(_pattern(layout)).to_numpy()
-        if fits.any():
+        if np.count_nonzero(fits) > (len(lines) - SAMPLE if known else 0):
+            if len(left) == len(lines):
+                _latest[:] = [layout]
             fitting = array if fits.all() else _taken(array, np.flatnonzero(fits))
             fields = _parsed(fitting, layout)
             if fields is not None:
@@ -144,7 +148,7 @@ def _parsed(array: Any, layout: dict[str, str | None]) -> pl.DataFrame | None:
         )
     except pa.ArrowInvalid:  # A key given twice, or a broken value of an unknown key.
         return None
-    return pl.DataFrame(table).rename(lambda key: field_named(key) or key)
+    return pl.DataFrame(table.rename_columns([field_named(key) or key for key in table.column_names]))
 
 
 def _attributes(texts: pl.Series, layout: dict[str, str | None]) -> pl.Series:

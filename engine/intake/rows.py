@@ -98,6 +98,12 @@ def as_sent(item: object) -> str:
         return f"<a {type(item).__name__} that cannot be written as JSON>"
 
 
+def narrowed(frame: pl.DataFrame, *unwanted: str) -> pl.DataFrame:
+    """Without these columns, and those that have no value."""
+    kept = (cells for cells in frame.get_columns() if cells.null_count() < frame.height)
+    return pl.DataFrame([cells for cells in kept if cells.name not in unwanted])
+
+
 def frame_of(records: list[Record], lines: list[int]) -> pl.DataFrame:
     values: dict[str, list[Any]] = {"type": [None] * len(records)}
     for row, record in enumerate(records):

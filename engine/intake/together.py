@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from ..arrays import Array
+from ..parallel import spare_a_core
 from ..results import Summary
 from ..store import Store
 from .activity import activity_of
@@ -42,9 +43,7 @@ class Group:
 
     def __init__(self, requests: Sequence[Request]) -> None:
         self.requests = requests
-        batches = [request.batch for request in requests]
-        sizes = [len(each.items) if isinstance(each, Records) else each.data.count(b"\n") + 1 for each in batches]
-        self._starts = list(accumulate(sizes, initial=1))
+        self._starts = list(accumulate((request.batch.size for request in requests), initial=1))
         self._items: dict[int, Sequence[object]] = {}
         validated = self._validated()
         frame, self.rejections = validated.frame, validated.rejections
@@ -132,6 +131,7 @@ def append_together(
 
     A `Group` can be made beforehand, in another thread, while the previous one is being committed.
     """
+    spare_a_core()
     group = requests if isinstance(requests, Group) else Group(requests)
     events, documents, rejections = group.prepared.events, group.prepared.documents, list(group.rejections)
     accepted, duplicates = np.zeros((2, len(group.requests)), np.int64)

@@ -30,7 +30,7 @@ def _records(batch: Records, zone: tzinfo) -> Validated:
 
 
 def _json_lines(batch: JsonLines, zone: tzinfo) -> Validated:
-    if batch.data.count(b"\n", 0, 4_000_000) < BULK_ROWS and len(batch.data) < 4_000_000:
+    if len(batch.data) < 4_000_000 and batch.size <= BULK_ROWS:
         numbered = enumerate(batch.data.split(b"\n"), batch.first_line)
         return judge(((line, RawJson(data)) for line, data in numbered if data.strip()), batch.origin, zone)
     from .json_lines import Lines, check_lines

@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
 from pathlib import Path
 from typing import Any
 
@@ -66,6 +67,12 @@ class Database:
             self._setup += "; USE attached"
         self._local = threading.local()
 
+    def apart(self) -> "Database":
+        """The same file, with other cursors, and so outside any transaction begun through this object."""
+        other = copy(self)
+        other._local = threading.local()
+        return other
+
     def close(self) -> None:
         self._connection.close()
 
@@ -84,10 +91,10 @@ class Database:
         except (duckdb.IOException, duckdb.OutOfMemoryException, duckdb.FatalException) as error:
             raise OstensiveError(f"The store could not do this: {error}") from error
 
-    def run(self, sql: str, **frames: pl.DataFrame) -> list[tuple[Any, ...]]:
-        """Run a statement, in which each keyword names a frame, and return its rows."""
+    def run(self, sql: str, *values: bytes, **frames: pl.DataFrame) -> list[tuple[Any, ...]]:
+        """Run a statement, in which each `?` is one of the values and each keyword names a frame. Returns its rows."""
         with self._cursor(frames) as cursor:
-            return cursor.execute(sql).fetchall()
+            return cursor.execute(sql, values or None).fetchall()
 
     def frame(self, sql: str, **frames: pl.DataFrame) -> pl.DataFrame:
         with self._cursor(frames) as cursor:

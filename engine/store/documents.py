@@ -32,7 +32,7 @@ class Documents:
         self.settings_made = 0
         """Rises whenever any collection's settings change."""
         self.committed(
-            store.log.frame("""
+            store.log_file.frame("""
                 SELECT collection, max(revision) AS revision, language FROM documents
                 GROUP BY collection, language, CASE WHEN language IS NOT NULL THEN revision END ORDER BY 2
             """)
@@ -42,7 +42,7 @@ class Documents:
         return self.collections.get(collection) or CollectionState()
 
     def insert(self, documents: pl.DataFrame) -> None:
-        self._store.log.insert("documents", documents)
+        self._store.log_file.insert("documents", documents)
 
     def committed(self, documents: pl.DataFrame) -> None:
         """Take in rows that have just been committed."""
@@ -59,7 +59,7 @@ class Documents:
     def versions(self, doc_keys: Array) -> pl.DataFrame:
         """What identifies each stored version of these documents, oldest first."""
         condition, frames = among("doc_key", doc_keys)
-        return self._store.log.frame(
+        return self._store.log_file.frame(
             f"""SELECT doc_key, content_high, content_low, log_arrival FROM documents WHERE {condition}
                 ORDER BY position""",
             **frames,
@@ -67,7 +67,7 @@ class Documents:
 
     def revisions(self, collection: str, after: int, until: int) -> pl.DataFrame:
         """`doc_id`, `title` and `text` of a range of revisions, in order. A change of settings has no `doc_id`."""
-        return self._store.log.frame(f"""
+        return self._store.log_file.frame(f"""
             SELECT revision, doc_id, title, text FROM documents
             WHERE collection = {literal(collection)} AND revision > {after} AND revision <= {until}
         """).sort("revision")
@@ -76,5 +76,5 @@ class Documents:
         """`doc_id`, `title` and `text` of the latest version of each of these documents."""
         condition, frames = among("doc_key", doc_keys)
         sql = f"SELECT position, doc_id, title, text FROM documents WHERE {condition}"
-        rows = self._store.log.frame(sql, **frames).sort("position")
+        rows = self._store.log_file.frame(sql, **frames).sort("position")
         return rows.unique("doc_id", keep="last", maintain_order=True).drop("position")

@@ -47,7 +47,7 @@ def _earlier(time: datetime) -> str:
 
 
 def tombstones(store: Store, study: str | None = None) -> pl.DataFrame:
-    return store.log.frame(f"SELECT * FROM tombstones WHERE {_in_study(study)} ORDER BY ALL")
+    return store.log_file.frame(f"SELECT * FROM tombstones WHERE {_in_study(study)} ORDER BY ALL")
 
 
 def add_tombstones(store: Store, rows: pl.DataFrame) -> None:
@@ -59,7 +59,7 @@ def add_tombstones(store: Store, rows: pl.DataFrame) -> None:
 
 def orders(store: Store) -> pl.DataFrame:
     """The tombstones that a `forget` left: the store's `own`, or another server's in its Kafka group. Not imports'."""
-    return store.log.frame("FROM orders")
+    return store.log_file.frame("FROM orders")
 
 
 def add_orders(store: Store, rows: pl.DataFrame) -> None:
@@ -132,6 +132,7 @@ def rewrite(store: Store, doomed: Doomed, kept_tombstones: pl.DataFrame, made: p
         finally:
             log.run("DETACH fresh")
         # A write-ahead log that outlived the old file would be replayed into the new one.
+        store.staging.close()
         log.run("CHECKPOINT")
         store.replace_log(path)
     finally:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from ..arrays import Array
+from ..arrays import FEW, Array, distinct
 from ..keys import keys_of
 from .database import among, literal, quoted
 from .extents import ROW_GROUP, Extents, within
@@ -48,10 +48,11 @@ class Events:
             self.save(last)
 
     def insert(self, events: pl.DataFrame) -> None:
-        self._store.log.insert("events", events)
+        self._store.staging.insert(events)
 
     def committed(self, events: pl.DataFrame) -> None:
         """Make rows that have just been committed findable."""
+        self._store.staging.committed(events)
         self._tail.add(events)
         self._recent_ids.add(events["stream"].to_numpy(), events["id_low"].to_numpy(), events["position"][-1])
         self._index(events)
@@ -61,12 +62,13 @@ class Events:
             return
         self._extents.add(events["stream"].to_numpy(), events["position"].to_numpy())
         names = events["study"]
-        studies = dict.fromkeys(names.unique(), False) | self.studies
+        found = {name: self.studies.get(name, False) for name in distinct(names)}
         if "session_id" not in events.columns:
-            studies |= dict.fromkeys(names.unique(), True)
+            found = dict.fromkeys(found, True)
         elif events["session_id"].has_nulls():
-            studies |= dict.fromkeys(names.filter(events["session_id"].is_null()).unique(), True)
-        self.studies = studies
+            found |= dict.fromkeys(distinct(names.filter(events["session_id"].is_null())), True)
+        if not found.items() <= self.studies.items():
+            self.studies = self.studies | found
 
     def save(self, position: int) -> None:
         """Save the directory, complete up to `position`, if enough has been added since the last time."""
@@ -93,14 +95,13 @@ class Events:
 
     def with_ids(self, streams: Array, id_lows: Array) -> pl.DataFrame | None:
         """Whole rows that may be the events with these streams and ids; None if there are none."""
-        known = self._extents.has(streams)
-        if not known.any():
+        ranges = self._extents.find(
+            pl.Series(streams).unique().to_numpy() if len(streams) > FEW else np.unique(streams)
+        )
+        if not len(ranges) or not len(ranges := self._recent_ids.narrowed(ranges, streams, id_lows)):
             return None
-        ranges = self._recent_ids.narrowed(self._extents.find(np.unique(streams[known])), streams, id_lows)
-        if not len(ranges):
-            return None
-        condition, frames = among("id_low", id_lows[known])
-        found = self._store.log.frame(f"SELECT position FROM events WHERE {within(ranges)} AND {condition}", **frames)
+        condition, frames = among("id_low", id_lows[self._extents.has(streams)])
+        found = self._read(["position"], ranges, condition, frames)
         if not found.height:
             return None
         positions = found["position"].to_numpy()
@@ -159,7 +160,8 @@ class Events:
             "len(results) AS result_count" if name == "result_count" else quoted([name]) for name in columns or ()
         )
         sql = f"SELECT {selected or '*'} FROM events WHERE {within(ranges)} AND {condition}"
-        return self._store.log.frame(sql, **frames)
+        self._store.staging.settle(int(ranges.max(initial=0)))
+        return self._store.log_file.frame(sql, **frames)
 
     def streams(self, study: str | None, after: int, until: int) -> pl.DataFrame:
         """`study`, `stream` and number of `events` for each stream with events in that range, oldest first."""

@@ -27,6 +27,6 @@ class RecentIds:
     def narrowed(self, ranges: Array, streams: Array, id_lows: Array) -> Array:
         """Those of the ranges of positions that may hold one of these ids."""
         keys = streams ^ id_lows
-        if self._newer.count(keys).any() or self._older.count(keys).any():
+        if self._newer.has_any(keys) or self._older.has_any(keys):
             return ranges
         return ranges[ranges[:, 0] <= self._complete_after]

@@ -25,7 +25,7 @@ class Rejected:
 
         if tombstones := tombstones_of(self._store):
             rejections = rejections.filter(~about_erased(rejections, tombstones))
-        self._store.log.run(
+        self._store.log_file.run(
             f"""INSERT INTO rejected ({quoted(rejections.columns)})
                 SELECT * FROM incoming ANTI JOIN rejected USING (rejection_id)""",
             incoming=rejections,
@@ -33,7 +33,7 @@ class Rejected:
 
     def latest(self, study: str | None, limit: int | None) -> pl.DataFrame:
         """The most recent rejections, in the order of their input."""
-        return self._store.log.frame(f"""
+        return self._store.log_file.frame(f"""
             SELECT received, study, origin, line, field, reason, record FROM (
                 SELECT * FROM rejected WHERE {"true" if study is None else f"study = {literal(study)}"}
                 ORDER BY received DESC, line DESC {"" if limit is None else f"LIMIT {int(limit)}"}
@@ -42,9 +42,9 @@ class Rejected:
 
     def pages(self) -> Iterator[pl.DataFrame]:
         """All of them, a bounded number at a time."""
-        [(last,)] = self._store.log.run("SELECT coalesce(max(rowid), -1) FROM rejected")
+        [(last,)] = self._store.log_file.run("SELECT coalesce(max(rowid), -1) FROM rejected")
         for first in range(0, last + 1, _AT_ONCE):
-            yield self._store.log.frame(f"""
+            yield self._store.log_file.frame(f"""
                 SELECT rejection_id, received, study, record FROM rejected
                 WHERE rowid >= {first} AND rowid < {first + _AT_ONCE}
             """)

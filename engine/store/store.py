@@ -6,7 +6,7 @@ import threading
 import time
 import weakref
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
@@ -21,6 +21,7 @@ from .documents import Documents
 from .events import Events
 from .format import open_log
 from .rejected import Rejected
+from .staging import Staging
 
 LOG_FILE, DERIVED_FILE = "log.duckdb", "derived.duckdb"
 LINGER_SECONDS = 0.5
@@ -32,7 +33,9 @@ Kept = TypeVar("Kept")
 class Store:
     """The log and what is derived from it. Its parts may be used only inside `with store.opened()`."""
 
-    log: Database
+    log_file: Database
+    """For writing, and for the tables other than `events`, which may lack the latest. `log` has them all."""
+    staging: Staging
     derived: Derived
     events: Events
     documents: Documents
@@ -95,6 +98,12 @@ class Store:
                     self._timer.start()
 
     @property
+    def log(self) -> Database:
+        """The log, with every committed event in its table."""
+        self.staging.settle()
+        return self.log_file
+
+    @property
     def is_busy(self) -> bool:
         """Whether any thread of this process has work under way."""
         return bool(self._users)
@@ -119,8 +128,7 @@ class Store:
 
     def replace_log(self, rewritten: Path) -> None:
         """Swap in a rewritten log file and throw away all that was derived. The caller is `alone`."""
-        self.derived.close()
-        self.log.close()
+        self._close()
         for stale in self.directory.glob(f"{DERIVED_FILE}*"):
             stale.unlink() if stale.is_file() else shutil.rmtree(stale)
         rewritten.replace(self.directory / LOG_FILE)
@@ -139,9 +147,14 @@ class Store:
             if self._is_open and not self._users and not self.pinned and self._alone is None:
                 self._is_open = False
                 atexit.unregister(self.release)
-                self.derived.close()
-                self.log.close()
-                self._owner.release()
+                try:
+                    self._close()
+                finally:
+                    self._owner.release()
+
+    def _close(self) -> None:
+        with closing(self.log_file), closing(self.derived):
+            self.staging.close()
 
     def _is_wanted(self) -> bool:
         # Taking a file lock costs as much as a small operation, so it is not done for each.
@@ -182,9 +195,10 @@ class Store:
                 note(f"Waiting for another Ostensive process to finish with {self.directory} ...")
 
     def _load(self) -> None:
-        self.log = open_log(self.directory / LOG_FILE)
+        self.log_file = open_log(self.directory / LOG_FILE)
         # Each checkpoint compresses the unfinished row group again, so fewer of them make live logging cheaper.
-        self.log.run("SET checkpoint_threshold = '64MB'")
+        self.log_file.run("SET checkpoint_threshold = '64MB'")
+        self.staging = Staging(self.log_file)
         [(self.store_id, file_id, position, self.last_arrival)] = self.log.run("""
             SELECT store_id, file_id,
                 greatest(last_position, (SELECT max(position) FROM events), (SELECT max(position) FROM documents)),

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 def titles_between(store: "Store", collection: str, after: int, until: int) -> pl.Series:
     """The title that each revision in a range added, in order."""
-    return store.log.frame(f"""
+    return store.log_file.frame(f"""
         SELECT revision, title FROM documents
         WHERE revision > {after} AND revision <= {until} AND collection = {literal(collection)}
     """).sort("revision")["title"]
@@ -20,7 +20,7 @@ def titles_between(store: "Store", collection: str, after: int, until: int) -> p
 
 def document_counts(store: "Store") -> dict[str, int]:
     return dict(
-        store.log.run(
+        store.log_file.run(
             "SELECT collection, count(DISTINCT doc_key) FILTER (doc_id IS NOT NULL) FROM documents GROUP BY 1"
         )
     )

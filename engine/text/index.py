@@ -2,11 +2,10 @@
 
 import threading
 from dataclasses import dataclass
-from itertools import repeat
 
 import numpy as np
 
-from ..arrays import Array, Growing
+from ..arrays import Array, Growing, looked_up
 from ..notes import progress
 from ..parallel import ahead
 from ..store import Store
@@ -30,7 +29,7 @@ class Snapshot:
 
     def rows_of(self, doc_ids: list[str]) -> Array:
         """The row of each document's version at this revision; -1 where its text is not known."""
-        rows = np.fromiter(map(self.index.latest_row.get, doc_ids, repeat(-1)), np.int64, len(doc_ids))
+        rows = looked_up(self.index.latest_row, doc_ids)
         while (newer := rows >= self.statistics.revision).any():
             rows[newer] = self.index.previous_row.values[rows[newer]]
         known = rows >= 0

@@ -3,12 +3,12 @@
 import re
 import threading
 from collections.abc import Iterable
-from itertools import chain, filterfalse, repeat
+from itertools import chain, filterfalse
 
 import numpy as np
 import polars as pl
 
-from ..arrays import Array, Growing, offsets_of, spans
+from ..arrays import FEW, Array, Growing, looked_up, offsets_of, spans
 from .analysis import analyzer, is_suggestible
 from .pieces import cut
 
@@ -35,6 +35,7 @@ class Vocabulary:
         self.letters = Growing(np.uint8)
         self.letter_offsets = Growing(np.int64, (0,))
         """Each word's UTF-8 bytes are `letters[letter_offsets[word]:letter_offsets[word + 1]]`."""
+        self._spelled = pl.Series(dtype=pl.String)
         self._word_ids: dict[str, int] = {}
         self._pieces: dict[str, tuple[int, ...]] = {}
         self._lock = threading.RLock()
@@ -64,7 +65,7 @@ class Vocabulary:
 
     def _plain_ids(self, pieces: list[str]) -> Array:
         """The id of each piece that is a known word in ASCII; -1 for the others."""
-        ids = np.fromiter(map(self._word_ids.get, pieces, repeat(-1)), np.int32, len(pieces))
+        ids = looked_up(self._word_ids, pieces, np.int32)
         if not "".join(pieces).isascii():
             ids[~np.fromiter(map(str.isascii, pieces), bool, len(pieces))] = -1
         return ids
@@ -82,10 +83,19 @@ class Vocabulary:
             known.update((piece, ids) for piece, ids in fresh.items() if len(piece) <= _REMEMBERED_LENGTH)
             return analysed
 
+    def spelled(self, ids: Array) -> pl.Series:
+        """The words with these ids."""
+        if len(ids) < len(self.words) - len(self._spelled) + FEW:
+            return pl.Series([self.words[word] for word in ids.tolist()], dtype=pl.String)
+        with self._lock:
+            if new := self.words[len(self._spelled) :]:
+                self._spelled = pl.concat([self._spelled, pl.Series(new)], rechunk=True)
+        return self._spelled[ids]
+
     def ids_of(self, words: list[str]) -> Array:
         """The ids of words that came out of analysis."""
         with self._lock:
-            ids = np.fromiter(map(self._word_ids.get, words, repeat(-1)), np.int32, len(words))
+            ids = looked_up(self._word_ids, words, np.int32)
             new = [words[place] for place in np.flatnonzero(ids < 0).tolist()]
             self._learn(new)
             ids[ids < 0] = list(map(self._word_ids.__getitem__, new))

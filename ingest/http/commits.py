@@ -28,6 +28,7 @@ class Committer:
         self._store = store
         self._waiting: deque[_Waiting] = deque()
         self._bytes = 0
+        self._overlap_at = OVERLAP_BYTES
         self._changed = asyncio.Event()
         self._draining: asyncio.Task[None] | None = None
         # Threads of its own, so that no analysis can keep it waiting for one.
@@ -47,7 +48,7 @@ class Committer:
         self._bytes += size
         if self._draining is None:
             self._draining = asyncio.create_task(self._drain())
-        elif self._bytes >= OVERLAP_BYTES:
+        elif self._bytes >= self._overlap_at:
             self._changed.set()
         return answer
 
@@ -60,13 +61,18 @@ class Committer:
     async def _drain(self) -> None:
         loop, under_way = asyncio.get_running_loop(), None
         while self._waiting or (under_way and not under_way.done()):
-            if under_way and not under_way.done() and self._bytes < OVERLAP_BYTES:
+            if under_way and not under_way.done() and self._bytes < self._overlap_at:
                 self._changed.clear()
                 await self._changed.wait()
                 continue
             await self._gather()
-            taken, group = self._take(), None
-            if sum(each.size for each in taken) >= OVERLAP_BYTES:
+            # Clients that all wait for one commit would leave a core idle, so they are split into two shifts.
+            is_idle = not under_way or under_way.done()
+            halve = is_idle and self._bytes >= 2 * OVERLAP_BYTES
+            taken, group = self._take(min(self._bytes // 2 if halve else self._bytes, GROUP_BYTES)), None
+            size = sum(each.size for each in taken)
+            self._overlap_at = max(OVERLAP_BYTES, size * 3 // 4)
+            if size >= OVERLAP_BYTES:
                 group = await loop.run_in_executor(self._validating, _validated, [each.request for each in taken])
             if under_way:
                 await under_way
@@ -83,9 +89,9 @@ class Committer:
             await asyncio.sleep(0)
             quiet = quiet + 1 if len(self._waiting) == count else 0
 
-    def _take(self) -> list[_Waiting]:
-        taken, left = [], self._bytes - GROUP_BYTES
-        while self._waiting and self._bytes > left:
+    def _take(self, size: int) -> list[_Waiting]:
+        taken, left = [], self._bytes - size
+        while self._waiting and (self._bytes > left or not taken):
             taken.append(self._waiting.popleft())
             self._bytes -= taken[-1].size
         return taken

@@ -83,7 +83,7 @@ def _study(request: Request, caller: Caller) -> str:
 
 
 def within_limit(batch: JsonLines | Records) -> JsonLines | Records:
-    if (len(batch.items) if isinstance(batch, Records) else batch.data.count(b"\n") + 1) > MAX_RECORDS:
+    if batch.size > MAX_RECORDS:
         raise _too_many()
     return batch
 

@@ -164,7 +164,7 @@ class _Reading(ConsumerRebalanceListener):
         group = Group(requests)
         self._reader.before_commit(group)
         with self._store.opened():
-            append_together(self._store, group, lambda: write_offsets(self._store.log, self._name, reached))
+            append_together(self._store, group, lambda: write_offsets(self._store.log_file, self._name, reached))
         return reached
 
     def _announce(self) -> None:
@@ -191,7 +191,7 @@ class _Reading(ConsumerRebalanceListener):
         ends = self._internals.end_offsets(partitions, ANSWER_MS) if partitions else {}
         self._name = self._topic_name()
         with self._store.opened():
-            stored = read_offsets(self._store.log, self._name)
+            stored = read_offsets(self._store.log_file, self._name)
         for partition in partitions:
             offset = stored.get(partition.partition)
             if self._reader.is_shared:
@@ -218,7 +218,7 @@ class _Reading(ConsumerRebalanceListener):
             *partition,
         )
         with self._store.opened(), self._store.writing:
-            write_offsets(self._store.log, self._name, {partition.partition: first})
+            write_offsets(self._store.log_file, self._name, {partition.partition: first})
 
     def _check(self) -> None:
         """Polling is silent during an outage, so ask the broker something. Its answer also gives the lag."""

@@ -61,12 +61,12 @@ class Relay:
     def _send_documents(self, producer: KafkaProducer) -> bool:
         store = self._store
         with store.opened():
-            position = read_offsets(store.log, self._progress).get(0, 0)
-            documents = documents_after(store.log, position, RELAYED, DOCUMENTS_AT_ONCE)
+            position = read_offsets(store.log_file, self._progress).get(0, 0)
+            documents = documents_after(store.log_file, position, RELAYED, DOCUMENTS_AT_ONCE)
         if documents.height:
             self._publish(producer, documents.drop("position").iter_rows(named=True), ("collection", "doc_id"))
             with store.opened(), store.writing:
-                write_offsets(store.log, self._progress, {0: documents["position"][-1]})
+                write_offsets(store.log_file, self._progress, {0: documents["position"][-1]})
         return documents.height == DOCUMENTS_AT_ONCE
 
     def _send_tombstones(self, producer: KafkaProducer) -> None:

@@ -7,7 +7,7 @@ from ostensive.engine.intake.validate import validate
 
 
 def test_events_keep_their_order_and_outlive_a_failure_to_read(monkeypatch):
-    monkeypatch.setattr(grouping, "ROW_GROUP", 4)
+    monkeypatch.setattr(grouping, "COMMIT_EVENTS", 4)
 
     def batches():
         for numbers in ([0], [1, 2], [], [3, 4, 5, 6, 7, 8], [9]):

@@ -34,6 +34,9 @@ def _stand_back() -> None:
 
 def ahead(work: Callable[[Item], Done], items: Iterable[Item], workers: int = WORKERS) -> Iterator[Done]:
     """`map`, with threads working on the next few items meanwhile. Items read before a failure are still yielded."""
+    if workers < 2:
+        yield from map(work, items)
+        return
     items = iter(items)
     pending: deque[Future[Done]] = deque()
     first: list[Item] = []
@@ -55,7 +58,7 @@ def ahead(work: Callable[[Item], Done], items: Iterable[Item], workers: int = WO
             except Exception:
                 yield from (future.result() for future in pending)
                 raise
-            while len(pending) >= max(workers - 1, 1) and time.monotonic() < _spare_until:
+            while len(pending) >= workers - 1 and time.monotonic() < _spare_until:
                 yield pending.popleft().result()
             pending.append(pool.submit(copy_context().run, work, item))
             if len(pending) > workers:

@@ -6,10 +6,10 @@ from ..replay.kept import kept_tables
 from ..results import Result
 from ..store import Store
 from .fields import DAY
-from .selection import Part, Selection, in_order, selection_of
+from .selection import Part, Selection, in_order
 from .summaries import summarise
 from .sums import COUNT, counted
-from .tallies import Rows
+from .tallies import Rows, tallies_of
 
 LISTED_VALUES = 1_000
 SHOWN_RATINGS = 8
@@ -19,17 +19,14 @@ _COUNTS = ("events", "searches", "clicks", "judgements")
 
 def studies(store: Store) -> pl.DataFrame:
     def tally(rows: Rows) -> pl.DataFrame:
-        sessions = rows.read("sessions", ["stream", "person", "events", "simulated"])
+        sessions = rows.read("sessions", ["study", "stream", "person", "events", "simulated"])
         users = pl.col("person").filter(pl.col("person") != pl.col("stream")).n_unique()
-        return counted(sessions, [], pl.sum("events", "simulated"), users=users)
+        return counted(sessions, ["study"], pl.sum("events", "simulated"), users=users)
 
-    found = []
     with kept_tables(store) as kept:
-        for study in sorted(store.events.studies):
-            sums = selection_of(store, kept, study).of_study("study", [], tally, by_person=True).row(0, named=True)
-            found.append((study, sums[COUNT], sums["users"], sums["events"], sums["simulated"] > 0))
-    schema = {"study": pl.String, **dict.fromkeys(("sessions", "users", "events"), pl.Int64), "simulated": pl.Boolean}
-    return pl.DataFrame(found, schema, orient="row").filter(pl.col("sessions") > 0)
+        sums = tallies_of(store).get(kept, None, "studies", ["study"], tally, by_person=True).all()
+    counts = pl.col(COUNT).alias("sessions"), pl.col("users"), pl.col("events")
+    return sums.select("study", *(each.cast(pl.Int64) for each in counts), pl.col("simulated") > 0).sort("study")
 
 
 def _values(selection: Selection, label: str) -> list[str]:

@@ -15,7 +15,7 @@ from .fields import ALIASES, Fields, rating
 from .filters import Filter, chosen, parse_filters
 from .registry import Measure
 from .sums import COUNT, Sums, counted
-from .tallies import Rows, Tallies
+from .tallies import Rows, Tallies, tallies_of
 
 LOGGED = ("searches", "clicks", "views", "judgements", "suggestion_lists", "picked_terms", "automatic_terms", "customs")
 MAX_ROWS = 1_000_000
@@ -171,7 +171,7 @@ def check_choice(option: str, value: str | None, valid: Sequence[str]) -> None:
 
 
 def selection_of(store: Store, kept: KeptTables, study: str, filters: tuple[Filter, ...] = ()) -> Selection:
-    return Selection(kept, store.kept("tallies", Tallies), study, filters)
+    return Selection(kept, tallies_of(store), study, filters)
 
 
 @contextmanager

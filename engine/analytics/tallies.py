@@ -15,6 +15,7 @@ from ..arrays import Array
 from ..replay.family import FAMILIES, Family
 from ..replay.kept import KeptTables
 from ..replay.layers import Layer, Wanted
+from ..store import Store
 from .sums import Sums
 
 KEPT_TALLIES = 128
@@ -24,9 +25,9 @@ REDONE_SESSIONS = 2_000
 
 
 class Rows:
-    """The kept rows of one study at one moment, or of only some of its sessions."""
+    """The kept rows of one study (or with None, of all) at one moment, or of only some of its sessions."""
 
-    def __init__(self, layer_of: Callable[[Family], Layer], study: str, streams: Array | None = None) -> None:
+    def __init__(self, layer_of: Callable[[Family], Layer], study: str | None, streams: Array | None = None) -> None:
         self._layer_of, self._study, self._streams = layer_of, study, streams
         self.layers: dict[Family, Layer] = {}
         """Those that have been read."""
@@ -60,7 +61,13 @@ class Tallies:
         self._held: OrderedDict[Hashable, _Held] = OrderedDict()
 
     def get(
-        self, kept: KeptTables, study: str, name: Hashable, keys: Sequence[str], tally: Tally, by_person: bool = False
+        self,
+        kept: KeptTables,
+        study: str | None,
+        name: Hashable,
+        keys: Sequence[str],
+        tally: Tally,
+        by_person: bool = False,
     ) -> Sums:
         """With `by_person`, the tally need only add up across people: it always sees all of a person's sessions."""
 
@@ -82,7 +89,11 @@ class Tallies:
         return held.sums
 
 
-def _followed(held: _Held, kept: KeptTables, study: str, tally: Tally, by_person: bool) -> _Held | None:
+def tallies_of(store: Store) -> Tallies:
+    return store.kept("tallies", Tallies)
+
+
+def _followed(held: _Held, kept: KeptTables, study: str | None, tally: Tally, by_person: bool) -> _Held | None:
     """Brought up to date by difference, or None if it has to start again."""
     before, now = held.layers, {family: kept.layer(family) for family in held.layers}
     changes = [streams for family in now if (streams := now[family].changed_since(before[family])) is not None]

@@ -96,7 +96,7 @@ def _candidate(scored: Scored, text: str) -> int:
 def _titles(replay: Replay, doc_ids: pl.Series, known: Known) -> pl.Series:
     """As the session saw them, or else as the collection has them now."""
     keys = doc_ids.to_frame("doc_id").select(document_key(pl.lit(replay.names["collection"][0]), pl.col("doc_id")))
-    current = known.store.documents.current(keys.to_series().to_numpy())
-    seen = replay.events.frame(replay.kinds == SNIPPET)
-    titles = dict(pl.concat([current["doc_id", "title"], seen["doc_id", "title"]]).drop_nulls().iter_rows())
+    current = known.store.documents.current(keys.to_series().to_numpy(), ["title"])
+    seen = replay.events.frame(replay.kinds == SNIPPET, "doc_id", "title")
+    titles = dict(pl.concat([current, seen]).drop_nulls().iter_rows())
     return pl.Series([titles.get(doc_id) for doc_id in doc_ids], dtype=pl.String)

@@ -75,13 +75,16 @@ class Memory:
         started, now = (moments[sessions] for moments in spans_of(replay))
         with self._lock:
             self._refresh(store)
-            term_of, statistics = vocabulary.term_of.values, collection.statistics
-            steps = 10 * len(words) * min(len(self._alive), LATEST_PER_TERM)
-            offsets, added, *rest = added_by_neighbours.sized(steps)(
-                offsets_of(sizes), term_of[words], started, now, self._table, self._alive.values, self._words.values,
-                self._old, self._recent, term_of, statistics.containing, statistics.documents, len(vocabulary.terms),
-            )  # fmt: skip
-            return Precedents(offsets, added.astype(np.int32), *rest, arrived_by=self._arrived_by)
+            # All else only grows or is replaced, so the search itself can run outside the lock.
+            held, arrived_by = (self._table, self._alive.values.copy(), self._words.values), self._arrived_by
+            postings = self._old, self._recent
+        term_of, statistics = vocabulary.term_of.values, collection.statistics
+        steps = 10 * len(words) * min(len(held[1]), LATEST_PER_TERM)
+        offsets, added, *rest = added_by_neighbours.sized(steps)(
+            offsets_of(sizes), term_of[words], started, now, *held, *postings, term_of, statistics.containing,
+            statistics.documents, len(vocabulary.terms),
+        )  # fmt: skip
+        return Precedents(offsets, added.astype(np.int32), *rest, arrived_by=arrived_by)
 
     def _word_ids(self, replay: Replay, words: Array) -> Array:
         used, places = np.unique(words, return_inverse=True)

@@ -110,7 +110,7 @@ def rank(replay: Replay, question: Question, known: Known, workers: int = 1) -> 
         with_text[sessions] = feedback.relevant.counted()
         bases[sessions] = list(map(str, bases_of(replay, sessions, feedback)))
         ranked = partial(_ranked, question, sessions, feedback)
-        found = list(ahead(ranked, batches(feedback), workers) if workers > 1 else map(ranked, batches(feedback)))
+        found = list(ahead(ranked, batches(feedback), workers))
         spelled.append(feedback.collection.index.vocabulary.spelled(_joined([part.pop("term") for part in found])))
         parts += found
     # A user's ranker is not asked about sessions without candidates, so those do not have its parts.

@@ -6,10 +6,9 @@ import polars as pl
 from ..arrays import spans
 from ..errors import NotFound, OstensiveError
 from ..notes import note
-from ..parallel import WORKERS
 from ..replay.codes import SNIPPET
 from ..replay.finding import as_of, find_session, one_study
-from ..replay.loading import CHUNK_EVENTS, each_replay
+from ..replay.loading import each_replay, spare_workers
 from ..replay.replay import Replay
 from ..store import Store
 from .basis import Basis, fingerprints
@@ -88,8 +87,7 @@ def terms_of_study(store: Store, study: str | None, question: Question, at: int 
         return ranking.frame(session_id=replay.names["session_id"]), int(np.sum(ranking.about["unknown_text"]))
 
     streams = store.events.streams(one_study(store, study), 0, store.last_position)
-    # Chunks are ranked side by side. A study with too few of them spends the spare threads within each.
-    workers = WORKERS // max(int(streams["events"].sum()) // CHUNK_EVENTS, 1)
+    workers = spare_workers(streams)
     parts = [part for part, _ in each_replay(store, streams, ranked, question.columns, "Ranking")]
     if unknown := sum(count for _, count in parts):
         note(f"{unknown:,} relevant document(s) were left out, because their collection has no text for them.")

@@ -49,9 +49,11 @@ class CollectionOperations(SearchOperations, EvaluationOperations):
         from ..text.index import collection_at
 
         store = self._store
-        for name in filter(store.documents.collections.__contains__, several(collections)):
-            if language is not None:
-                setting = {"type": "collection", "collection": name, "language": language}
-                if rejections := append(store, [Records([setting], "index")]).rejections:
-                    raise OstensiveError(str(rejections[0]))
-            collection_at(store, name)
+        names = list(filter(store.documents.collections.__contains__, several(collections)))
+        for name in names if language is not None else ():
+            setting = {"type": "collection", "collection": name, "language": language}
+            if rejections := append(store, [Records([setting], "index")]).rejections:
+                raise OstensiveError(str(rejections[0]))
+        with store.compressing():
+            for name in names:
+                collection_at(store, name)

@@ -9,7 +9,7 @@ import polars as pl
 from ..arrays import Array
 from ..keys import keys_of
 from ..notes import progress
-from ..parallel import ahead
+from ..parallel import WORKERS, ahead
 from ..store import Store
 from ..store.ordinals import with_ranks
 from .clients import UNKNOWN_CLIENT, assign_sessions, client_of
@@ -117,6 +117,11 @@ def each_replay(
         for done, clients, size in ahead(run, plans()):
             yield done, clients
             advance(size)
+
+
+def spare_workers(streams: pl.DataFrame) -> int:
+    """Chunks are replayed side by side. With too few of them, the work on each can use this many threads."""
+    return WORKERS // max(int(streams["events"].sum()) // CHUNK_EVENTS, 1)
 
 
 def _chunks(streams: pl.DataFrame) -> Iterator[tuple[Array, int]]:

@@ -108,6 +108,14 @@ class Database:
             with self._cursor({}) as cursor:
                 cursor.execute(f"INSERT INTO {table} ({quoted(frame.columns)}) SELECT * FROM incoming").fetchall()
 
+    def checkpoint(self) -> bool:
+        """Write everything into the file itself. False if that has to wait, because another thread is writing."""
+        try:
+            self.run("CHECKPOINT")
+        except duckdb.TransactionException:
+            return False
+        return True
+
     def tables(self) -> set[str]:
         return {name for (name,) in self.run("SELECT table_name FROM duckdb_tables()")}
 

@@ -3,7 +3,7 @@
 import shutil
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 import duckdb
@@ -110,10 +110,8 @@ class Derived:
 
     def save(self) -> None:
         """Make what has been written so far survive a crash. Closing does this too."""
-        if self._unsaved_bytes:
-            with suppress(duckdb.TransactionException):  # Another thread is writing, so leave it for next time.
-                self.database.run("CHECKPOINT")
-                self._unsaved_bytes = 0
+        if self._unsaved_bytes and self.database.checkpoint():
+            self._unsaved_bytes = 0
 
     def read(
         self, table: str, columns: Sequence[str] | None = None, **equal: str | int | Array | None

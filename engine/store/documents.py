@@ -1,12 +1,13 @@
 """The table of document versions and collection settings. Each row is one revision of its collection."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import polars as pl
 
 from ..arrays import Array
-from .database import among, literal
+from .database import INLINE_KEYS, among, literal, quoted
 
 if TYPE_CHECKING:
     from .store import Store
@@ -72,9 +73,14 @@ class Documents:
             WHERE collection = {literal(collection)} AND revision > {after} AND revision <= {until}
         """).sort("revision")
 
-    def current(self, doc_keys: Array) -> pl.DataFrame:
-        """`doc_id`, `title` and `text` of the latest version of each of these documents."""
-        condition, frames = among("doc_key", doc_keys)
-        sql = f"SELECT position, doc_id, title, text FROM documents WHERE {condition}"
-        rows = self._store.log_file.frame(sql, **frames).sort("position")
-        return rows.unique("doc_id", keep="last", maintain_order=True).drop("position")
+    def current(self, doc_keys: Array, columns: Sequence[str] = ("title", "text")) -> pl.DataFrame:
+        """`doc_id` and these columns of the latest version of each of these documents."""
+        # Given several keys, DuckDB unpacks the texts of two thousand documents for each. Given one, it does not.
+        is_few = "text" in columns and 0 < len(doc_keys) <= INLINE_KEYS
+        parts = [
+            self._store.log_file.frame(
+                f"SELECT position, doc_id, {quoted(columns)} FROM documents WHERE {test}", **frames
+            )
+            for test, frames in (among("doc_key", keys) for keys in (doc_keys[:, None] if is_few else [doc_keys]))
+        ]
+        return pl.concat(parts).sort("position").unique("doc_id", keep="last", maintain_order=True).drop("position")

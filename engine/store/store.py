@@ -6,6 +6,7 @@ import threading
 import time
 import weakref
 from collections.abc import Callable, Hashable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from itertools import count
 from pathlib import Path
@@ -134,6 +135,16 @@ class Store:
         rewritten.replace(self.directory / LOG_FILE)
         self._load()
 
+    @contextmanager
+    def compressing(self) -> Iterator[None]:
+        """While the block only reads, compress what was last written, as closing would otherwise do afterwards."""
+        with ThreadPoolExecutor(1) as pool:
+            # A checkpoint keeps commits waiting, and a server is not about to close.
+            done = None if self.pinned else pool.submit(self.log_file.checkpoint)
+            yield
+            if done:
+                done.result()
+
     def kept(self, name: Hashable, make: Callable[[], Kept]) -> Kept:
         """Something derived that stays in memory until another process changes the log, or the log is rewritten."""
         return self._kept[name] if name in self._kept else self._kept.setdefault(name, make())
@@ -198,6 +209,8 @@ class Store:
         self.log_file = open_log(self.directory / LOG_FILE)
         # Each checkpoint compresses the unfinished row group again, so fewer of them make live logging cheaper.
         self.log_file.run("SET checkpoint_threshold = '64MB'")
+        # Reading one long article would unpack the two thousand around it.
+        self.log_file.run("SET disabled_compression_methods = 'zstd'")
         self.staging = Staging(self.log_file)
         [(self.store_id, file_id, position, self.last_arrival)] = self.log.run("""
             SELECT store_id, file_id,

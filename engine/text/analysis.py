@@ -7,16 +7,19 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
+import polars as pl
 import regex
 import Stemmer
 
-VERSION = f"1, stemmer {Stemmer.version()}"
+VERSION = f"2, stemmer {Stemmer.version()}"
 """Changes whenever analysis does, so that everything derived with the old one is rebuilt."""
 
 MAX_WORD = 64
 
 _WORD = regex.compile(r"(\p{Han}+)|((?:(?!\p{Han})[\p{L}\p{N}\p{M}])+)")
-_HAN = regex.compile(r"\p{Han}")
+_HAN = regex.compile(r"(\p{Han}+)")
+MAY_BE_HAN = r"[\u2e80-\U0010ffff]"
+"""No other character is Chinese, or becomes Chinese when it is normalised."""
 _INVISIBLE = regex.compile(r"[\u00ad\u200c\u200d\u2060\ufeff\ufe00-\ufe0f]")
 _ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}])\p{Mn}+")
 
@@ -52,6 +55,30 @@ def _without_accents(word: str) -> str:
     )
 
 
+def _spaced(text: str) -> str:
+    """With spaces around each Chinese word."""
+    parts = _HAN.split(text)
+    if len(parts) == 1:
+        return text
+    import rjieba
+
+    # One call for all the runs of Chinese, and only for those: the segmenter would cut other words at their accents.
+    parts[1::2] = " ".join(rjieba.cut("\0".join(parts[1::2]))).split("\0")  # pyright: ignore
+    return " ".join(parts)
+
+
+def segmented(texts: pl.Series) -> pl.Series:
+    """Texts that can be cut at their spaces, and the pieces given to `Analyzer.words` as `is_segmented`."""
+    if not (chosen := texts.str.contains(MAY_BE_HAN)).any():
+        return texts
+    normal = texts.filter(chosen).str.replace_all(_INVISIBLE.pattern, "").str.normalize("NFKC")
+    return texts.clone().scatter(chosen.arg_true(), pl.Series(list(map(_spaced, normal.to_list()))))
+
+
+def _is_content(han: str) -> bool:
+    return han not in _iso_list("zh")
+
+
 def is_suggestible(word: str) -> bool:
     """Bare numbers and single letters can be searched for, but are never suggested."""
     return not word.isnumeric() and (len(word) > 1 or _HAN.match(word) is not None)
@@ -70,27 +97,19 @@ class Analyzer:
             name = self.language.upper() if self.language in _SHORT_LISTS else "EN_PLUS"
             self._stop_words = frozenset(_short_lists()[f"STOPWORDS_{name}"])
 
-    def words(self, text: str) -> list[str]:
+    def words(self, text: str, is_segmented: bool = False) -> list[str]:
         """The words of a text in order: folded to one Unicode form and to lower case, without stop words."""
-        if self.language == "turkish":
-            text = text.replace("I", "ı")
+        if not text.isascii():
+            text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text))
+            text = text if is_segmented else _spaced(text)
+        text = (text.replace("I", "ı") if self.language == "turkish" else text).replace("İ", "i").lower()
         if text.isascii() and text.isalnum():
-            found = [text.lower()]
-        else:
-            found = []
-            text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).replace("İ", "i").lower()
-            for han, word in _WORD.findall(text):
-                found += self._segmented(han) if han else [word]
-        return self.kept(found)
+            return self.kept([text])
+        found = _WORD.findall(text)
+        return self.kept(han or word for han, word in found if word or self.language == "none" or _is_content(han))
 
     def kept(self, words: Iterable[str]) -> list[str]:
         return [word for word in words if word not in self._stop_words and len(word) <= MAX_WORD]
-
-    def _segmented(self, han: str) -> list[str]:
-        import rjieba
-
-        stop_words = () if self.language == "none" else _iso_list("zh")
-        return [word for word in rjieba.cut(han) if word not in stop_words]  # pyright: ignore
 
     def terms(self, words: list[str]) -> list[str]:
         """The term of each word."""

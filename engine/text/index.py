@@ -2,19 +2,20 @@
 
 import threading
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 
 from ..arrays import Array, Growing, looked_up
 from ..notes import progress
-from ..parallel import ahead
+from ..parallel import WORKERS, ahead
 from ..store import Store
 from .bags import Bags, bags_of, full_text
 from .segments import Segment, save_segment, saved_segments
 from .statistics import Statistics
 from .vocabulary import Vocabulary
 
-SEGMENT_DOCUMENTS = 5_000
+SEGMENT_BYTES = 24_000_000
 SAVE_AT_DOCUMENTS = 200
 _KEPT_REVISIONS = 4
 
@@ -83,17 +84,30 @@ class Index:
                 self._add(segment)
             self._saved = len(self.doc_ids)
 
+        size = self._segment_size(store, revision)
+
         def analysed(after: int) -> Segment:
-            documents = store.documents.revisions(self.collection, after, min(after + SEGMENT_DOCUMENTS, revision))
+            documents = store.documents.revisions(self.collection, after, min(after + size, revision))
             texts = full_text(documents)
             return Segment(documents["doc_id"].to_list(), (texts != "").to_numpy(), bags_of(self.vocabulary, texts))
 
         with progress("Indexing", revision - len(self.doc_ids), " documents") as advance:
-            for segment in ahead(analysed, range(len(self.doc_ids), revision, SEGMENT_DOCUMENTS)):
+            for segment in ahead(analysed, range(len(self.doc_ids), revision, size)):
                 self._add(segment)
                 if len(self.doc_ids) - self._saved >= SAVE_AT_DOCUMENTS:
                     self._save(store)
                 advance(len(segment.doc_ids))
+
+    def _segment_size(self, store: Store, revision: int) -> int:
+        """Large, since each segment looks up its own words, but so that all threads have some and memory is bounded."""
+        first, count = len(self.doc_ids), revision - len(self.doc_ids)
+        if count <= SAVE_AT_DOCUMENTS:
+            return SAVE_AT_DOCUMENTS
+        sample = full_text(store.documents.revisions(self.collection, first, first + SAVE_AT_DOCUMENTS))
+        # The floor guards against a collection whose later documents are far longer than its first.
+        each = max(int(sample.estimated_size()) // len(sample), 2_000)
+        rounds = ceil(count * each / SEGMENT_BYTES / WORKERS)
+        return max(ceil(count / rounds / WORKERS), SAVE_AT_DOCUMENTS)
 
     def _add(self, segment: Segment) -> None:
         first = len(self.doc_ids)

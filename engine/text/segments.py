@@ -36,11 +36,11 @@ def save_segment(store: Store, name: str, after: int, segment: Segment, vocabula
     used = np.zeros(len(vocabulary.words), bool)
     used[segment.bags.words] = True
     local = (np.cumsum(used) - 1).astype(np.int32)
-    names = json.dumps([segment.doc_ids, [vocabulary.words[word] for word in np.flatnonzero(used).tolist()]])
+    words = vocabulary.spelled(np.flatnonzero(used)).str.join(" ").item()
     store.derived.folder.mkdir(exist_ok=True)
     np.savez(
         _path(store, name, after),
-        names=np.frombuffer(names.encode(), np.uint8),
+        names=np.frombuffer(json.dumps([segment.doc_ids, words]).encode(), np.uint8),
         has_text=segment.has_text,
         offsets=segment.bags.offsets,
         words=local[segment.bags.words],
@@ -59,4 +59,6 @@ def saved_segments(store: Store, name: str, after: int, vocabulary: Vocabulary) 
         except (FileNotFoundError, BadZipFile, EOFError, KeyError, ValueError):
             return
         after += len(doc_ids)
-        yield Segment(doc_ids, has_text, Bags(offsets, vocabulary.ids_of(words)[local], counts))
+        yield Segment(
+            doc_ids, has_text, Bags(offsets, vocabulary.ids_of(words.split(" ") if words else [])[local], counts)
+        )

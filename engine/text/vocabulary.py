@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from ..arrays import FEW, Array, Growing, looked_up, offsets_of, spans
-from .analysis import analyzer, is_suggestible
+from .analysis import analyzer, is_suggestible, segmented
 from .pieces import cut
 
 _REMEMBERED_PIECES = 1_000_000
@@ -44,7 +44,7 @@ class Vocabulary:
         """(offsets, words): the word ids of text `i`, in order, are `words[offsets[i]:offsets[i + 1]]`."""
         if not len(texts):
             return np.zeros(1, np.int64), np.empty(0, np.int32)
-        offsets, codes, distinct = cut(texts)
+        offsets, codes, distinct = cut(segmented(texts))
         with self._lock:
             # A piece of lower-case ASCII is a word as it stands, or nothing. Only the others need analysing.
             ids = self._plain_ids(distinct)
@@ -73,7 +73,7 @@ class Vocabulary:
     def _analysed(self, pieces: list[str]) -> list[tuple[int, ...]]:
         with self._lock:
             known = self._pieces
-            new = {piece: self.analyzer.words(piece) for piece in pieces if piece not in known}
+            new = {piece: self.analyzer.words(piece, is_segmented=True) for piece in pieces if piece not in known}
             self._learn(chain.from_iterable(new.values()))
             id_of = self._word_ids.__getitem__
             fresh = {piece: tuple(map(id_of, words)) for piece, words in new.items()}
@@ -85,7 +85,7 @@ class Vocabulary:
 
     def spelled(self, ids: Array) -> pl.Series:
         """The words with these ids."""
-        if len(ids) < len(self.words) - len(self._spelled) + FEW:
+        if len(ids) < FEW + (len(self.words) - len(self._spelled)) // 4:
             return pl.Series([self.words[word] for word in ids.tolist()], dtype=pl.String)
         with self._lock:
             if new := self.words[len(self._spelled) :]:

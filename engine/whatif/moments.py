@@ -14,7 +14,7 @@ from ..replay.replay import Replay
 COLUMNS = ("user_id", "task", "practice", "simulated", "results")
 MAX_MOMENTS = 200
 """Of one session. Each is replayed from the session's start, so a longer one is sampled evenly."""
-RECORDS_AT_ONCE = 200_000
+RECORDS_AT_ONCE = 100_000
 
 
 class Moments(NamedTuple):

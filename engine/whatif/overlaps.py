@@ -4,7 +4,7 @@ import polars as pl
 
 from ..feedback.known import Known
 from ..feedback.ranking import Question, rank
-from ..replay.loading import each_replay
+from ..replay.loading import each_replay, spare_workers
 from ..replay.replay import Replay
 from ..store import Store
 from .trials import overlap
@@ -16,7 +16,8 @@ def session_overlaps(store: Store, study: str, a: str, b: str, top: int = 20, ev
 
     def compared(replay: Replay) -> pl.DataFrame:
         names = replay.names["stream", "session_id"]
-        frames = (rank(replay, question, Known(store)).frame(stream=names["stream"]) for question in questions)
+        rankings = (rank(replay, question, Known(store), spare_workers(streams)) for question in questions)
+        frames = (ranking.frame(stream=names["stream"]) for ranking in rankings)
         first, second = (frame.group_by("stream").agg("term") for frame in frames)
         both = names.join(first, "stream", maintain_order="left").join(second, "stream", maintain_order="left")
         return both["stream", "session_id"].hstack(overlap(both["term"], both["term_right"]))

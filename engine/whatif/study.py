@@ -8,7 +8,8 @@ import polars as pl
 from ..errors import OstensiveError
 from ..feedback.known import Known
 from ..feedback.ranking import Question
-from ..replay.loading import each_replay
+from ..parallel import ahead
+from ..replay.loading import each_replay, spare_workers
 from ..replay.replay import Replay
 from ..store import Store
 from .moments import COLUMNS, Moments, moments_of
@@ -53,10 +54,11 @@ def trial(
 
     def tried(replay: Replay) -> list[Trial]:
         simulated = bool(replay.events["simulated"].any())
-        return [
-            Trial(moments.about, *_outcomes(moments, questions, known, judge), simulated=simulated)
-            for moments in moments_of(replay, every_step, searches=judge is not None)
-        ]
+
+        def put(moments: Moments) -> Trial:
+            return Trial(moments.about, *_outcomes(moments, questions, known, judge), simulated=simulated)
+
+        return list(ahead(put, moments_of(replay, every_step, searches=judge is not None), spare_workers(streams)))
 
     streams = store.events.streams(study, 0, store.last_position)
     streams = streams.tail(min(latest or streams.height, streams.height))

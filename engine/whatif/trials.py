@@ -1,16 +1,20 @@
 """What each ranker would have suggested at each moment."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import polars as pl
 
+from ..arrays import Array, offsets_of, spans
 from ..feedback.counts import Counts
 from ..feedback.known import Known
 from ..feedback.ranking import Question, batches, feedback_in
-from ..feedback.scoring import Chosen, Scored, scores_of
+from ..feedback.relevant import Queries
+from ..feedback.scoring import Chosen, scores_of
+from ..text.vocabulary import Vocabulary
 from .moments import Moments
 
 if TYPE_CHECKING:
@@ -18,7 +22,12 @@ if TYPE_CHECKING:
 
 HIT_DEPTH = 10
 
-Outcome = tuple[str, str, int | None]
+
+class _Listed(NamedTuple):
+    """The words of some moments' lists, one list after another."""
+
+    moments: Array
+    words: Array
 
 
 def suggestions(
@@ -26,45 +35,58 @@ def suggestions(
 ) -> list[pl.DataFrame]:
     """For each question, a row for each moment: the `best` terms, the ten best that were new to the session
     (`suggested`), and the `rank` among those of the first that the searcher added next."""
-    added = moments.about["added"].to_list()
-    found: list[dict[int, Outcome]] = [{} for _ in questions]
+    added = moments.about["added"]
+    added_words, sizes = added.explode(empty_as_null=False, keep_nulls=False), added.list.len().fill_null(0).to_numpy()
+    added_at, ranks = offsets_of(sizes), np.zeros((len(questions), len(added)), np.int64)
+    lists: dict[tuple[int, str], dict[Vocabulary, list[_Listed]]] = defaultdict(lambda: defaultdict(list))
     # Rankers that read the same documents share one gathering of counts.
     groups: dict[object, list[int]] = {}
     for number, question in enumerate(questions):
         groups.setdefault((question.evidence, question.reads_log), []).append(number)
     for numbers in groups.values():
         for sessions, feedback in feedback_in(moments.replay, questions[numbers[0]], known):
-            vocabulary = feedback.collection.index.vocabulary
+            vocabulary, lengths = feedback.collection.index.vocabulary, sizes[sessions].astype(np.int64)
+            word_ids = vocabulary.ids_of(added_words[spans(added_at[sessions], lengths)].to_list())
+            next_terms = Queries(offsets_of(lengths), vocabulary.term_of.values[word_ids])
             for first, last in pairwise(range(len(sessions) + 1)) if searches else batches(feedback):
-                counts, places = Counts(feedback, first, last), sessions[first:last].tolist()
-                word_ids = [vocabulary.ids_of(added[place] or []) for place in places]
-                wanted = [set(vocabulary.term_of.values[ids].tolist()) for ids in word_ids]
+                counts, places, wanted = (
+                    Counts(feedback, first, last),
+                    sessions[first:last],
+                    next_terms.part(first, last),
+                )
+                is_wanted = counts.among(*wanted, np.ones(len(wanted.terms))) > 0
                 for number in numbers:
                     scored = scores_of(counts, questions[number].ranker)
-                    found[number].update(zip(places, _outcomes(scored, questions[number].top, wanted), strict=True))
+                    new = scored.best_of(np.where(counts.tried, np.nan, scored.parts["score"]), HIT_DEPTH)
+                    ranks[number, places] = _first_hits(new, is_wanted)
+                    for name, (offsets, chosen) in (("best", scored.best(questions[number].top)), ("suggested", new)):
+                        listed = _Listed(places.repeat(np.diff(offsets)), counts.word[chosen])
+                        lists[number, name][vocabulary].append(listed)
                     if searches:
-                        searches.run(number, places[0], feedback, first, scored, questions[number].ranker)
-    return [_frame([outcomes[moment] for moment in range(len(added))]) for outcomes in found]
-
-
-def _outcomes(scored: Scored, top: int, wanted: list[set[int]]) -> Iterator[Outcome]:
-    def joined(chosen: Chosen) -> list[str]:
-        words = scored.words(chosen.candidates)
-        return [" ".join(words[start:end]) for start, end in pairwise(chosen.offsets.tolist())]
-
-    new = scored.best_of(np.where(scored.counts.tried, np.nan, scored.parts["score"]), HIT_DEPTH)
-    terms = scored.counts.term[new.candidates].tolist()
-    ranks = [
-        next((rank for rank, term in enumerate(terms[start:end], 1) if term in added), None)
-        for (start, end), added in zip(pairwise(new.offsets.tolist()), wanted, strict=True)
+                        searches.run(number, int(places[0]), feedback, first, scored, questions[number].ranker)
+    return [
+        pl.DataFrame({name: _spelled(lists[number, name], len(added)) for name in ("best", "suggested")}).with_columns(
+            rank=pl.Series(found).replace(0, None)
+        )
+        for number, found in enumerate(ranks)
     ]
-    return zip(joined(scored.best(top)), joined(new), ranks, strict=True)
 
 
-def _frame(outcomes: list[Outcome]) -> pl.DataFrame:
-    # Polars splits text many times faster than it converts Python lists.
-    rows = pl.DataFrame(outcomes, {"best": pl.String, "suggested": pl.String, "rank": pl.Int64}, orient="row")
-    return rows.with_columns(pl.col("best", "suggested").str.extract_all("[^ ]+"))
+def _first_hits(chosen: Chosen, is_wanted: Array) -> Array:
+    """For each session, the rank of its first candidate that is wanted, or 0."""
+    hits = np.append(np.flatnonzero(is_wanted[chosen.candidates]), len(chosen.candidates))
+    firsts = hits[hits.searchsorted(chosen.offsets[:-1])]
+    return np.where(firsts < chosen.offsets[1:], firsts - chosen.offsets[:-1] + 1, 0)
+
+
+def _spelled(lists: dict[Vocabulary, list[_Listed]], count: int) -> pl.Series:
+    """A list of words for each of so many moments."""
+    # Each moment also gets a null, so that one without words has a list too.
+    rows = [pl.DataFrame({"moment": np.arange(count)}).with_columns(word=pl.lit(None, pl.String))]
+    for vocabulary, parts in lists.items():
+        moments, words = map(np.concatenate, zip(*parts, strict=True))
+        rows.append(pl.DataFrame({"moment": moments, "word": vocabulary.spelled(words)}))
+    return pl.concat(rows).group_by("moment", maintain_order=True).agg("word")["word"].list.slice(1)
 
 
 def overlap(a: pl.Series, b: pl.Series) -> pl.DataFrame:

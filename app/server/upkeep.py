@@ -56,7 +56,7 @@ def _compile(_: Service, stopping: threading.Event) -> None:
 
 
 def _refresh(service: Service, stopping: threading.Event) -> None:
-    """Replay the sessions that new events have touched, whenever no records are arriving."""
+    """Replay the sessions that new events have touched, whenever no records are arriving, and keep memory level."""
     store, saved = service.store, time.monotonic()
     reached: dict[tuple[Family, str], int] = {}
 
@@ -68,7 +68,8 @@ def _refresh(service: Service, stopping: threading.Event) -> None:
             while is_idle() and reached.get((family, store.file_id), 0) < store.last_position:
                 with store.opened():
                     reached[family, store.file_id] = refresh_ahead(store, family)
-        if is_idle() and time.monotonic() - saved > SAVE_SECONDS:
+        if time.monotonic() - saved > SAVE_SECONDS and not stopping.is_set():
             with store.opened():
                 store.derived.save()
+            store.drop_caches(patience=1)
             saved = time.monotonic()

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from copy import copy
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from ..arrays import Array
 from ..errors import OstensiveError
 
 INLINE_KEYS = 64
+_KEPT_CACHE = 8_000_000
 
 
 class _ArrowStream:
@@ -51,11 +52,12 @@ class Database:
 
     def __init__(self, path: Path, durable: bool = True) -> None:
         """If not `durable`, a crash takes the file back to its last checkpoint, and commits cost much less."""
+        self._memory = os.environ.get("OSTENSIVE_DUCKDB_MEMORY", "1GB")
         self._setup = "SET enable_progress_bar = false"
         self._connection = duckdb.connect(
             path if durable else ":memory:",
             config={
-                "memory_limit": os.environ.get("OSTENSIVE_DUCKDB_MEMORY", "1GB"),
+                "memory_limit": self._memory,
                 "autoinstall_known_extensions": False,
                 "temp_directory": f"{path}.tmp",
             },
@@ -115,6 +117,16 @@ class Database:
         except duckdb.TransactionException:
             return False
         return True
+
+    def drop_cache(self) -> None:
+        """Free the blocks that DuckDB keeps from the file until it reaches its limit. Nothing else may be running."""
+        [(needed,)] = self.run("SELECT sum(memory_usage_bytes) FROM duckdb_memory() WHERE tag <> 'BASE_TABLE'")
+        try:
+            # Blocks of the file are the first to go when the limit falls.
+            with suppress(OstensiveError):
+                self.run(f"SET memory_limit = '{needed + _KEPT_CACHE}B'")
+        finally:
+            self.run(f"SET memory_limit = {literal(self._memory)}")
 
     def tables(self) -> set[str]:
         return {name for (name,) in self.run("SELECT table_name FROM duckdb_tables()")}

@@ -145,6 +145,13 @@ class Store:
             if done:
                 done.result()
 
+    def drop_caches(self, patience: float) -> None:
+        """In the first moment without work, if one comes within so many seconds, free DuckDB's copies of the files."""
+        with self._guard:
+            if self._guard.wait_for(lambda: not self._users and self._alone is None, patience) and self._is_open:
+                for database in (self.log, self.derived.database):
+                    database.drop_cache()
+
     def kept(self, name: Hashable, make: Callable[[], Kept]) -> Kept:
         """Something derived that stays in memory until another process changes the log, or the log is rewritten."""
         return self._kept[name] if name in self._kept else self._kept.setdefault(name, make())

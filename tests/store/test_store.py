@@ -12,6 +12,7 @@ from ostensive.engine.store import events, extents, tail
 from ostensive.engine.store.format import FORMAT_VERSION
 from ostensive.engine.text import index
 
+from benchmarks import workloads
 from tests.sessions import document_records, random_collection, random_session
 
 
@@ -122,3 +123,19 @@ def test_an_index_segment_that_was_cut_short_is_made_again(workspace, cli, monke
     [segment] = (workspace.directory / "derived.duckdb.files").iterdir()
     segment.write_bytes(segment.read_bytes()[:kept_bytes])
     assert expected.height and cli("terms", "s", "--output", "json").stdout.strip() == expected.write_json()
+
+
+def test_cached_blocks_are_freed_and_the_limit_is_as_before(workspace):
+    workspace.append(workloads.events(300_000))
+    workspace.close()
+    limit = "SELECT current_setting('memory_limit')"
+    cached = "SELECT memory_usage_bytes FROM duckdb_memory() WHERE tag = 'BASE_TABLE'"
+    workspace._store.pinned = True
+    with workspace._store.opened() as store:
+        everything, before = store.log.frame("FROM events"), store.log.run(limit)
+        assert store.log.run(cached)[0][0] > 12_000_000
+    store.drop_caches(patience=1)
+    store.pinned = False
+    with store.opened():
+        assert store.log.run(cached)[0][0] < 9_000_000
+        assert store.log.run(limit) == before and store.log.frame("FROM events").equals(everything)

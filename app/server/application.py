@@ -51,11 +51,14 @@ def application(service: Service) -> ASGIApp:
     app.router.redirect_slashes = False
 
     async def api(scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["method"] == "POST" and (endpoint := service.direct.get(scope["path"])):
-            response = await endpoint(Request(scope, receive))
-            await response(scope, receive, send)
-        else:
+        if (endpoint := service.direct.find(scope)) is None:
             await app(scope, receive, send)
+            return
+        try:
+            response = await endpoint(Request(scope, receive))
+        except (Refused, OstensiveError) as error:
+            response = failure(error)
+        await response(scope, receive, send)
 
     # Any page may call the API, which goes by keys and never by cookies.
     shared = CORSMiddleware(

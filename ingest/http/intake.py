@@ -9,12 +9,11 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import Response
 
-from ...engine import OstensiveError
 from ...engine.intake import together
 from ...engine.intake.batch import JsonLines, Records
 from ...engine.intake.sources import array_length
 from ...schemas.values import MAX_ID
-from .answers import answer, failure
+from .answers import answer
 from .callers import Caller, Refused
 from .limits import MAX_RECORDS, read_body
 from .service import Service
@@ -36,26 +35,22 @@ def add_intake(app: FastAPI, service: Service, path: str, read: Reader, summary:
         return read(data, origin)
 
     async def endpoint(request: Request) -> Response:
-        try:
-            caller = service.caller(request)
-            study = _study(request, caller)
-            with service.room.share(request, caller) as share:
-                data = await read_body(request, share)
-                is_small = len(data) < _INLINE_BYTES
-                batch = within_limit(read(data, origin) if is_small else await run_in_threadpool(read_large, data))
-                if caller.screen:
-                    batch = await run_in_threadpool(caller.screen, batch)
-                committed = service.committer.submit(together.Request(batch, study, caller.writer), len(data))
-                try:
-                    return answer(await committed)
-                except Exception as error:
-                    logging.getLogger("ostensive").error("A commit failed: %s", error)
-                    raise Refused(503, "The store could not commit this request. Send it again.", 5) from error
-        except (Refused, OstensiveError) as error:
-            return failure(error)
+        caller = service.caller(request)
+        study = _study(request, caller)
+        with service.room.share(request, caller) as share:
+            data = await read_body(request, share)
+            is_small = len(data) < _INLINE_BYTES
+            batch = within_limit(read(data, origin) if is_small else await run_in_threadpool(read_large, data))
+            if caller.screen:
+                batch = await run_in_threadpool(caller.screen, batch)
+            committed = service.committer.submit(together.Request(batch, study, caller.writer), len(data))
+            try:
+                return answer(await committed)
+            except Exception as error:
+                logging.getLogger("ostensive").error("A commit failed: %s", error)
+                raise Refused(503, "The store could not commit this request. Send it again.", 5) from error
 
-    if "{" not in path:
-        service.direct[path] = endpoint
+    service.direct.add("POST", path, endpoint)
     documented = {
         "requestBody": {"required": True, "content": {"application/json": {"schema": body}}},
         "parameters": [

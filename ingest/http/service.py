@@ -4,13 +4,12 @@ import importlib
 import logging
 import pkgutil
 import secrets
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from functools import cached_property
 from types import ModuleType
 
 from anyio import CapacityLimiter
-from starlette.requests import HTTPConnection, Request
-from starlette.responses import Response
+from starlette.requests import HTTPConnection
 
 from ...engine import OstensiveError, Workspace
 from ...engine.intake.activity import activity_of
@@ -20,6 +19,7 @@ from .callers import NEEDS_ADMIN, Caller, Refused
 from .commits import Committer
 from .keyring import Keyring
 from .limits import ANALYSES_AT_ONCE, DEFAULT_RATE, SUGGESTIONS_AT_ONCE, Rates, Room
+from .shortcuts import Shortcuts
 
 
 def modules_of(package: ModuleType) -> list[ModuleType]:
@@ -36,8 +36,7 @@ class Service:
         """Stands for the admin key until this server stops. The CLI reads it from the data directory."""
         self.committer = Committer(self.store)
         self.room = Room()
-        self.direct: dict[str, Callable[[Request], Awaitable[Response]]] = {}
-        """The endpoints, by path, that take a POST without passing through the framework's routing."""
+        self.direct = Shortcuts()
         self.analyses = CapacityLimiter(ANALYSES_AT_ONCE)
         self.suggestions = CapacityLimiter(SUGGESTIONS_AT_ONCE)
         """Threads of their own, so that a searcher never waits behind an analyst."""

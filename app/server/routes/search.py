@@ -10,10 +10,8 @@ from pydantic import BaseModel, Field, ValidationError
 from starlette.requests import Request
 from starlette.responses import FileResponse, JSONResponse, RedirectResponse, Response
 
-from ....engine import OstensiveError
 from ....engine.feedback.related import related_searches
 from ....engine.store import Store
-from ....ingest.http.answers import failure
 from ....ingest.http.callers import Refused
 from ....ingest.http.limits import read_body
 from ....ingest.http.service import Service
@@ -98,7 +96,7 @@ def add_routes(app: FastAPI, service: Service) -> None:
         return FileResponse(path, media_type=_TYPES[path.suffix], headers=_HEADERS)
 
     for name, call in _CALLS.items():
-        service.direct[f"/api/v1/participant/{name}"] = _endpoint(service, call)
+        service.direct.add("POST", f"/api/v1/participant/{name}", _endpoint(service, call))
 
 
 def _endpoint(service: Service, call: _Call) -> Callable[[Request], Any]:
@@ -120,8 +118,6 @@ def _endpoint(service: Service, call: _Call) -> Callable[[Request], Any]:
                 return await to_thread.run_sync(run, participant, asked, limiter=service.suggestions)
         except ValidationError as invalid:
             error = invalid.errors()[0]
-            return failure(Refused(400, f"{'.'.join(map(str, error['loc'])) or 'The body'}: {error['msg']}."))
-        except (Refused, OstensiveError) as error:
-            return failure(error)
+            raise Refused(400, f"{'.'.join(map(str, error['loc'])) or 'The body'}: {error['msg']}.") from None
 
     return endpoint

@@ -30,10 +30,13 @@ def add_routes(app: FastAPI, service: Service) -> None:
         paths = [f"/api/v1/sessions/{{session:path}}/{name}"] if session else []
         paths += [] if session and session.required else [f"/api/v1/{name}"]
         summary, _, description = operation.help.partition("\n\n")
+        endpoint = _endpoint(service, operation, arguments)
+        if operation.name in OPERATIONS_FOR_KEYS:
+            service.direct.add(method, paths[0], endpoint)
         for path in paths:
             app.add_api_route(
                 path,
-                _endpoint(service, operation, arguments),
+                endpoint,
                 methods=[method],
                 name=operation.name,
                 summary=summary,

@@ -15,7 +15,7 @@ from .segments import Segment, save_segment, saved_segments
 from .statistics import Statistics
 from .vocabulary import Vocabulary
 
-SEGMENT_BYTES = 24_000_000
+SEGMENT_BYTES, SMALLEST_SEGMENT = 24_000_000, 200
 SAVE_AT_DOCUMENTS = 200
 _KEPT_REVISIONS = 4
 
@@ -101,13 +101,13 @@ class Index:
     def _segment_size(self, store: Store, revision: int) -> int:
         """Large, since each segment looks up its own words, but so that all threads have some and memory is bounded."""
         first, count = len(self.doc_ids), revision - len(self.doc_ids)
-        if count <= SAVE_AT_DOCUMENTS:
-            return SAVE_AT_DOCUMENTS
-        sample = full_text(store.documents.revisions(self.collection, first, first + SAVE_AT_DOCUMENTS))
+        if count <= SMALLEST_SEGMENT:
+            return SMALLEST_SEGMENT
+        sample = full_text(store.documents.revisions(self.collection, first, first + SMALLEST_SEGMENT))
         # The floor guards against a collection whose later documents are far longer than its first.
         each = max(int(sample.estimated_size()) // len(sample), 2_000)
         rounds = ceil(count * each / SEGMENT_BYTES / WORKERS)
-        return max(ceil(count / rounds / WORKERS), SAVE_AT_DOCUMENTS)
+        return max(ceil(count / rounds / WORKERS), SMALLEST_SEGMENT)
 
     def _add(self, segment: Segment) -> None:
         first = len(self.doc_ids)

@@ -4,13 +4,13 @@ Simulated events are imported from Parquet, ten million to a file, each step by 
 replayed and opened in the dashboard once at ten million events with a tenth of the documents, and again at full size.
 """
 
-import os
 import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -21,10 +21,16 @@ from tests.dashboard.browsing import Tab
 from tests.serving import Server
 
 from . import workloads
-from .harness import memory_of
+from .harness import memory_of, timed
 
 MILLION = 1_000_000
 DOCUMENT_WORDS = 100
+# A process starts with its parent's peak memory as its own, so a small one stands between.
+_WATCH = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def write(path: Path, frames: Iterable[pl.DataFrame]) -> Path:
@@ -48,15 +54,13 @@ def renamed(template: pl.DataFrame, number: int) -> pl.DataFrame:
 def measured(*arguments: object) -> tuple[float, float]:
     """A command's seconds and peak memory in GiB."""
     started = time.perf_counter()
-    process = subprocess.Popen([sys.executable, "-m", "ostensive.app", *map(str, arguments)], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"ostensive {arguments[0]} failed")
-    return time.perf_counter() - started, usage.ru_maxrss / 2**20
+    command = [sys.executable, "-c", _WATCH, sys.executable, "-m", "ostensive.app", *map(str, arguments)]
+    kibibytes = int(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+    return time.perf_counter() - started, kibibytes / 2**20
 
 
 def report(work: str, seconds: float, memory: float) -> None:
-    print(f"| {work} | {seconds:.1f} s | {memory:.2f} GiB |", flush=True)
+    print(f"| {work} | {seconds:.3g} s | {memory:.2f} GiB |", flush=True)
 
 
 def open_dashboard(data: Path, size: str) -> None:
@@ -72,6 +76,24 @@ def open_dashboard(data: Path, size: str) -> None:
             tab.open("session", study="default", id="s7-0")
             assert not tab.problems, tab.problems
             report(f"First session page, {size}", time.perf_counter() - started, memory_of(server.process.pid, "VmHWM"))
+            add_one_at_a_time(server, size)
+
+
+def add_one_at_a_time(server: Server, size: str) -> None:
+    """The median of 41 times, each from sending one record to having suggestions that reflect it."""
+    judgement = {"type": "judgement", "session_id": "s7-0", "doc_id": "d1", "grade": 5}
+    with server.client() as client:
+
+        def add(kind: str) -> None:
+            now = time.time()
+            document = {"type": "document", "doc_id": f"new {now}", "text": f"bak dak {now}"}
+            record = document if kind == "document" else judgement | {"timestamp": now}
+            assert client.post("/api/v1/events", json=record).json()["accepted"] == 1
+            client.get("/api/v1/sessions/s7-0/terms").raise_for_status()
+
+        for kind in ("event", "document"):
+            seconds = timed(partial(add, kind), 41)
+            report(f"One new {kind}, then suggestions, {size}", seconds, memory_of(server.process.pid, "VmHWM"))
 
 
 def main(millions: int = 100, documents: int = MILLION) -> None:

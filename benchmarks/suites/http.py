@@ -5,6 +5,7 @@ are JSON arrays of 100. The peers are `eventsourcing` writing in process in tran
 that does nothing, on the same Uvicorn and under the same clients. Both are measured again once the store has been
 filled (with 10 million events at the large size), where the peer is our own time on the empty store. Acknowledgements
 are one client's, for single events: the 99th percentile while `terms --all` runs without pause, against that when idle.
+The collection and its sessions are those of `spine`, for Xapian too.
 """
 
 import json
@@ -26,7 +27,7 @@ from ..peers import empty_endpoint, event_sourcing
 from .spine import eset_seconds
 
 CLIENTS, ACKNOWLEDGEMENTS = 64, 2_000
-COLLECTION = 5_000
+COLLECTION = 50_000
 SETTLING_SECONDS = 15
 """A new server loads its kernels in the background, which is no part of what is measured."""
 SIZES = {"small": (200_000, 10_000, 300_000), "large": (1_000_000, 40_000, 10_000_000)}
@@ -96,7 +97,6 @@ def _suggestion_seconds(server: Server) -> float:
 
 def run(size: str, scratch: Path) -> Iterator[Comparison]:
     batched, singly, stored = SIZES[size]
-    peer, _ = event_sourcing.seconds_per_event(scratch)
     # All the clients have one address and one key, so the limit on their rate is lifted.
     with Server(scratch / "served", "--rate", 1_000_000) as server, connect(server.directory) as connection:
         sender = _Sender(server)
@@ -107,8 +107,12 @@ def run(size: str, scratch: Path) -> Iterator[Comparison]:
         single = sender.send(singly, 1).seconds / singly
         empty = _empty_endpoint(sender.requests(singly, 1))
         yield Comparison("HTTP, single events from 64 clients, each", single, "an empty endpoint", empty, 0.5)
+        peer, _ = event_sourcing.seconds_per_event(scratch)
         batch = sender.send(batched, 100).seconds / batched
         yield Comparison("HTTP, batches of 100, each event", batch, "eventsourcing in process", peer, 4)
+
+        crowd = sender.send(batched, 100, 4 * CLIENTS).seconds / batched
+        yield Comparison(f"The same from {4 * CLIENTS} clients", crowd, "eventsourcing in process", peer, 4)
 
         idle = float(np.percentile(sender.send(ACKNOWLEDGEMENTS, 1, 1).latencies, 99))
         busy = float(np.percentile(_beside_analysis(server, sender), 99))

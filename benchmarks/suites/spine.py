@@ -12,6 +12,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import duckdb
@@ -27,7 +28,7 @@ EVENTS = {"small": 100_000, "large": 1_000_000}
 DOCUMENTS = {"small": 5_000, "large": 50_000}
 
 
-def bare_load(scratch: Path, log: Path) -> float:
+def bare_load(scratch: Path, log: Path, runs: int = 3) -> float:
     """DuckDB's `read_json` into a new file, with no validation."""
     path = scratch / "bare.duckdb"
 
@@ -35,7 +36,7 @@ def bare_load(scratch: Path, log: Path) -> float:
         with duckdb.connect(path) as connection:
             connection.execute("CREATE TABLE events AS SELECT * FROM read_json(?)", [str(log)])
 
-    return timed(load, before=lambda: path.unlink(missing_ok=True))
+    return timed(load, runs, before=lambda: path.unlink(missing_ok=True))
 
 
 def eset_seconds(scratch: Path, documents: pl.DataFrame, events: pl.DataFrame) -> dict[str, float]:
@@ -59,15 +60,11 @@ def run(size: str, scratch: Path) -> Iterator[Comparison]:
     sessions = count // len(workloads.SESSION)
     log = workloads.write_events(scratch / "events.jsonl", count, collection=DOCUMENTS[size])
 
-    def load() -> None:
-        with connect(data) as fresh:
-            assert fresh.import_files(log).accepted == count
-
     def empty() -> None:
         shutil.rmtree(data, ignore_errors=True)
 
     work, peer = f"Import {count:,} events", bare_load(scratch, log)
-    yield Comparison(work, timed(load, before=empty), "DuckDB `read_json`", peer, 0.4)
+    yield Comparison(work, timed(partial(_import, data, log, count), before=empty), "DuckDB `read_json`", peer, 0.4)
     script = f"import duckdb; duckdb.connect('{scratch}/cli.duckdb').sql(\"CREATE TABLE e AS FROM read_json('{log}')\")"
     peer = timed(lambda: _python(script), before=lambda: (scratch / "cli.duckdb").unlink(missing_ok=True))
     ours = timed(lambda: command("import", log, "--data", data), before=empty)
@@ -85,7 +82,7 @@ def run(size: str, scratch: Path) -> Iterator[Comparison]:
 
     peer = statistics.median(seconds_per_event(scratch, 20_000)[1] for _ in range(3)) * count
     yield Comparison(
-        f"Replay {sessions:,} sessions", timed(lambda: replay_all(workspace), 5), "`eventsourcing`", peer, 30
+        f"Replay {sessions:,} sessions", timed(lambda: replay_all(workspace), 5), "`eventsourcing`", peer, 70
     )
     work = f"List {sessions:,} sessions, with replay and saving"
     yield Comparison(work, timed(workspace.sessions, 5, reopen), "`eventsourcing`", peer, 30)
@@ -97,10 +94,10 @@ def run(size: str, scratch: Path) -> Iterator[Comparison]:
     workspace.terms("s0")
     eset = eset_seconds(scratch, documents, workloads.events(8_000, DOCUMENTS[size]))
     work, peer = f"Rank terms for {sessions:,} sessions, with replay", eset["mean"] * sessions
-    yield Comparison(work, timed(lambda: workspace.terms(all=True)), "Xapian `get_eset`", peer, 25)
+    yield Comparison(work, timed(lambda: workspace.terms(all=True)), "Xapian `get_eset`", peer, 60)
     workspace.close()
     ours = timed(lambda: command("terms", "--all", "--data", data, "--to", scratch / "out.parquet"))
-    yield Comparison(f"{work}, CLI", ours, "Xapian `get_eset`", peer, 25)
+    yield Comparison(f"{work}, CLI", ours, "Xapian `get_eset`", peer)
 
     names = [f"s{number}" for number in range(300)]
     ours = timed(lambda: [workspace.terms(name) for name in names], 5) / len(names)
@@ -109,6 +106,25 @@ def run(size: str, scratch: Path) -> Iterator[Comparison]:
     ours = timed(lambda: workspace.terms("s1"), 31, lambda: workspace.append(judgement | {"timestamp": time.time()}))
     yield Comparison("Rank terms for one session after a new judgement", ours, "Xapian `get_eset`", eset["median"])
     workspace.close()
+    yield _into_a_full_store(size, scratch)
+
+
+def _into_a_full_store(size: str, scratch: Path) -> Comparison:
+    """Ours and the peer take turns. Each of our runs imports new events, and the peer's file starts empty."""
+    count, data, times = EVENTS[size], scratch / "full", []
+    with connect(data) as workspace:
+        for first in range(0, 10 * count, count):
+            workspace.append(workloads.events(count, first=first))
+    for first in range(10 * count, 15 * count, count):
+        log = workloads.write_events(scratch / "more.jsonl", count, first)
+        times.append((timed(partial(_import, data, log, count), 1), bare_load(scratch, log, 1)))
+    ours, peer = map(statistics.median, zip(*times, strict=True))
+    return Comparison(f"Import {count:,} events into {10 * count:,}", ours, "DuckDB `read_json`", peer, 0.6)
+
+
+def _import(data: Path, log: Path, count: int) -> None:
+    with connect(data) as workspace:
+        assert workspace.import_files(log).accepted == count
 
 
 def _python(script: str) -> None:

@@ -1,1 +1,1 @@
-"""The same work done by other software. Files named `xapian_*` are scripts for a Python that has Xapian."""
+"""The same work done by other software. Files named `xapian_*` are for a Python that has Xapian."""

@@ -13,22 +13,15 @@ from functools import cache
 from itertools import islice
 
 import xapian
+from xapian_documents import index_titled
 
 documents, rounds, path = sys.argv[1:]
 CORES = os.cpu_count() or 1
 
 
 def index(shard: int, first: int, last: int) -> str:
-    writable = xapian.WritableDatabase(f"{path}-{shard}", xapian.DB_CREATE | xapian.DB_NO_SYNC)
-    generator = xapian.TermGenerator()
     with open(documents, encoding="utf-8") as lines:
-        for line in islice(lines, first, last):
-            document = xapian.Document()
-            generator.set_document(document)
-            generator.index_text_without_positions(line)
-            document.set_data(line.partition("\t")[0])
-            writable.add_document(document)
-    writable.close()
+        index_titled(islice(lines, first, last), f"{path}-{shard}")
     return f"{path}-{shard}"
 
 

@@ -8,19 +8,16 @@ import os
 import statistics
 import sys
 import time
-from collections import Counter
 
 import xapian
+from xapian_documents import from_terms
 
 documents, sets, path, *scheme = sys.argv[1:]
 if not os.path.exists(path):
     writable = xapian.WritableDatabase(path, xapian.DB_CREATE)
     with open(documents, encoding="utf-8") as lines:
         for line in lines:
-            document = xapian.Document()
-            for term, count in Counter(line.split()).items():
-                document.add_term(term, count)
-            writable.add_document(document)
+            writable.add_document(from_terms(line.split()))
     writable.close()
 
 enquire = xapian.Enquire(xapian.Database(path))

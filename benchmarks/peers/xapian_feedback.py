@@ -8,6 +8,7 @@ import json
 import sys
 
 import xapian
+from xapian_documents import from_terms
 
 ROUNDS, PAGE, TERMS = 3, 10, 10
 
@@ -18,13 +19,6 @@ def from_text(text: str) -> xapian.Document:
     generator.set_stemming_strategy(generator.STEM_ALL)
     generator.set_document(document)
     generator.index_text_without_positions(text)
-    return document
-
-
-def from_terms(terms: list[str]) -> xapian.Document:
-    document = xapian.Document()
-    for term in terms:
-        document.add_term(term)
     return document
 
 

@@ -8,17 +8,11 @@ import sys
 import time
 
 import xapian
+from xapian_documents import index_titled
 
 documents, searches, path = sys.argv[1:]
-writable, generator = xapian.WritableDatabase(path, xapian.DB_CREATE | xapian.DB_NO_SYNC), xapian.TermGenerator()
 with open(documents, encoding="utf-8") as lines:
-    for line in lines:
-        document = xapian.Document()
-        generator.set_document(document)
-        generator.index_text_without_positions(line)
-        document.set_data(line.partition("\t")[0])
-        writable.add_document(document)
-writable.close()
+    index_titled(lines, path)
 enquire = xapian.Enquire(xapian.Database(path))
 
 

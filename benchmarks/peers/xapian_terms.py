@@ -6,9 +6,9 @@ about the `relevant` ids, `without` some terms.
 
 import json
 import sys
-from collections import Counter
 
 import xapian
+from xapian_documents import from_terms
 
 
 class Without(xapian.ExpandDecider):
@@ -25,10 +25,7 @@ with open(sys.argv[1], encoding="utf-8") as file:
     steps = json.load(file)
 for step in steps:
     for doc_id, text in step["add"]:
-        document = xapian.Document()
-        for term, count in Counter(text.split()).items():
-            document.add_term(term, count)
-        database.replace_document(numbers.setdefault(doc_id, len(numbers) + 1), document)
+        database.replace_document(numbers.setdefault(doc_id, len(numbers) + 1), from_terms(text.split()))
     rset, enquire, answer = xapian.RSet(), xapian.Enquire(database), {}
     for doc_id in step["relevant"]:
         if doc_id in numbers:

@@ -8,12 +8,13 @@ from contextlib import nullcontext
 import click
 
 from ..output import say
+from . import host_option, port_option
 
 
 @click.command("demo")
 @click.option("--data", metavar="DIR", help="Keep the demo in this new directory. By default it is deleted at the end.")
-@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
-@click.option("--port", type=click.IntRange(0, 65535), help="The port. By default the first free one from 8000.")
+@host_option
+@port_option
 @click.option("--browser/--no-browser", default=None, help="Open the dashboard. By default only from a terminal.")
 def command(data: str | None, host: str, port: int | None, browser: bool | None) -> None:
     """Serve a simulated study and a search page to try, apart from your own data."""

@@ -9,7 +9,8 @@ from ...engine.notes import listening
 from ...engine.operations.base import OPERATIONS
 from ..cli import click_parameter, data_option
 from ..connection import connect
-from ..output import FORMATS, deliver, say
+from ..output import deliver, say
+from . import output_option
 
 _FORGET = OPERATIONS["forget"]
 
@@ -28,7 +29,7 @@ def _show(plan: dict[str, Any]) -> None:
 
 @click.command("forget", help=_FORGET.help, params=[click_parameter(each) for each in _FORGET.parameters])
 @click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
-@click.option("--output", type=click.Choice(FORMATS, False), default="table", show_default=True)
+@output_option
 @data_option
 def command(data: str | None, output: str, yes: bool, dry_run: bool, **given: Any) -> None:
     what = {name: value for name, value in given.items() if value is not None}

@@ -8,12 +8,11 @@ import click
 from ...engine import OstensiveError
 from ..cli import data_option
 from ..connection import directory_of
-from ..output import FORMATS, deliver, say
+from ..output import deliver, say
+from . import output_option
 
 if TYPE_CHECKING:
     from ...ingest.http.keyring import Key, Keyring
-
-_output_option = click.option("--output", type=click.Choice(FORMATS, False), default="table", show_default=True)
 
 
 def _keyring(data: str | None) -> "Keyring":
@@ -56,7 +55,7 @@ def command() -> None:
 
 @command.command("list")
 @data_option
-@_output_option
+@output_option
 def list_keys(data: str | None, output: str) -> None:
     """List the keys, with their secrets."""
     _show(_keyring(data).keys().values(), output)
@@ -69,7 +68,7 @@ def list_keys(data: str | None, output: str) -> None:
 @click.option("--collection", multiple=True, help="A collection beside the study's own that they may come from.")
 @click.option("--rate", type=click.IntRange(1), help="Requests a second from one address. By default the server's.")
 @data_option
-@_output_option
+@output_option
 def create(
     name: str | None,
     study: str,
@@ -101,7 +100,7 @@ def revoke(name: str, data: str | None) -> None:
 @command.command()
 @click.argument("name")
 @data_option
-@_output_option
+@output_option
 def rotate(name: str, data: str | None, output: str) -> None:
     """Give a key a new secret. The old one stops working, and the key keeps its sessions."""
     _show_new(_keyring(data).rotate(name), output)

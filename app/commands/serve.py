@@ -9,6 +9,7 @@ import click
 
 from ..cli import data_option
 from ..connection import directory_of
+from . import host_option, port_option
 
 
 def _setting(flag: str, **details: Any) -> Callable[[Any], Any]:
@@ -18,8 +19,8 @@ def _setting(flag: str, **details: Any) -> Callable[[Any], Any]:
 
 @click.command("serve")
 @data_option
-@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
-@click.option("--port", type=click.IntRange(0, 65535), help="The port. By default the first free one from 8000.")
+@host_option
+@port_option
 @_setting("--rate", type=click.IntRange(1), help="Requests a second for a write key from one address. By default 5000.")
 @_setting("--kafka", metavar="HOST:PORT", help="Consume records from these Kafka brokers, separated by commas.")
 @_setting("--topic", default="ostensive", help="The Kafka topic.")

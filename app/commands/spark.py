@@ -9,7 +9,8 @@ import click
 from ...engine import OstensiveError
 from ...engine.operations.base import OPERATIONS
 from ..cli import click_parameter
-from ..output import FORMATS, deliver
+from ..output import deliver
+from . import output_option
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _RANKING = [each for each in OPERATIONS["terms"].parameters if each.name in ("ranker", "evidence", "top", "new")]
@@ -22,7 +23,7 @@ _RANKING = [each for each in OPERATIONS["terms"].parameters if each.name in ("ra
 @click.option("--conf", multiple=True, metavar="NAME=VALUE", help="A setting of Spark's. Repeat it for more.")
 @click.option("--partitions", type=int, help="By default one for 2 million records, and at least one for each core.")
 @click.option("--plugin", "plugins", type=_FILE, multiple=True, help="A Python file that registers your own rankers.")
-@click.option("--output", type=click.Choice(FORMATS, False), default="table", show_default=True)
+@output_option
 def command(exports: tuple[Path, ...], to: Path, master: str, conf: tuple[str, ...], output: str, **given: Any) -> None:
     """Replay, measure and rank the sessions of many Parquet exports with Spark.
 

@@ -10,12 +10,12 @@ import click
 from ...engine import OstensiveError
 from ..cli import data_option
 from ..connection import Connection, connect
-from ..output import FORMATS, deliver, say
+from ..output import deliver, say
+from . import output_option
 
 if TYPE_CHECKING:
     import polars as pl
 
-_output_option = click.option("--output", type=click.Choice(FORMATS, False), default="table", show_default=True)
 _url_option = click.option("--url", help="Where participants reach the server. By default, its own address.")
 _OPEN_ENDED = """
 name = {name}
@@ -56,7 +56,7 @@ def command() -> None:
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--participants", type=int, help="How many links. By default, enough for one balanced round.")
 @_url_option
-@_output_option
+@output_option
 @data_option
 def open_study(file: Path, participants: int | None, url: str | None, output: str, data: str | None) -> None:
     """Check a study file, open or update the study, and print each participant's link."""
@@ -92,7 +92,7 @@ def try_out(collection: str, mode: str, ranker: str, url: str | None, data: str 
 
 @command.command("progress")
 @click.option("--study", help="Only this study.")
-@_output_option
+@output_option
 @data_option
 def progress(study: str | None, output: str, data: str | None) -> None:
     """Show how far each participant has got."""

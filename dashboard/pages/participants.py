@@ -5,7 +5,7 @@ from ...ingest.studies.operations import StudyOperations
 from .. import address
 from ..columns import Column
 from ..display import notices, show
-from ..exhibit import Exhibit, Row
+from ..exhibit import Exhibit
 from ..page import page
 
 _COLUMNS = {
@@ -35,14 +35,10 @@ def participants(workspace: Workspace) -> None:
                 f"{finished} finished, {own.height - finished - waiting} under way, {waiting} not started.",
                 shown=own.columns[1:],
                 columns=_COLUMNS,
-                links={"session_id": _to_session, "link": lambda row: f".{row['link']}"},
+                links={"session_id": address.to_session, "link": lambda row: f".{row['link']}"},
                 bar="done",
                 most=own.height,
                 # A download gets passed around, so it leaves out the links.
                 whole=lambda own=own: own.drop("link"),
             )
         )
-
-
-def _to_session(row: Row) -> str:
-    return address.opening(row["study"], "session", id=row["session_id"])

@@ -32,7 +32,7 @@ def dashboard_app(workspace: Workspace) -> st.App:
     """Mount it, and run its `lifespan()` within the server's. Streamlit allows one in a process."""
 
     def main() -> None:
-        # The pages bring in Altair, which a server that only takes events never needs.
+        # A server that only takes events never needs the pages and their templates.
         from .shell import show
 
         show(workspace)

@@ -1,40 +1,21 @@
 """From what the user named to sources: folders, globs, standard input, archives and compressed files."""
 
-import bz2
 import glob
-import gzip
-import io
-import lzma
 import os
-import re
 import shutil
 import sys
 import tempfile
-import zipfile
-import zlib
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
 from ....engine.errors import OstensiveError
+from .packing import checked_archive, guarded, unpacked, unpacking
 from .sources import Settings, Source
 
-MAX_EXPANSION = 150
-"""Logs shrink some tens of times. Only the same few lines over and over shrink hundreds of times."""
-FREE_BYTES = 15_000_000
-"""This much may be unpacked at any ratio."""
-MAX_MEMBERS = 100_000
 STANDARD_INPUT = "standard input"
-
-_DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
-    rb"\x1f\x8b": gzip.open,
-    rb"BZh[1-9]1AY&SY": bz2.open,
-    rb"\xfd7zXZ\x00": lzma.open,
-}
-_DAMAGE = (EOFError, OSError, ValueError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
-_EXPANDS = f"unpacks to more than {MAX_EXPANSION} times its size, which is the limit. If you trust it, unpack it first."
 
 
 @dataclass(frozen=True)
@@ -120,7 +101,7 @@ def sources_in(given: Input, file: IO[bytes], settings: Settings) -> Iterator[So
     size = file.seek(0, os.SEEK_END)
     file.seek(0)
     if file.read(4) not in (b"PK\x03\x04", b"PK\x05\x06"):
-        stream = _unpacked(given.name, file, file.tell)
+        stream = unpacked(given.name, file, file.tell)
         on_disk = given.file if stream is file and isinstance(given.file, Path) else None
         yield Source(given.name, stream, settings, on_disk, given.named)
         return
@@ -137,58 +118,5 @@ def sources_in(given: Input, file: IO[bytes], settings: Settings) -> Iterator[So
             with unpacking(name):
                 packed = archive.open(member)
             with packed:
-                stream = _unpacked(name, io.BufferedReader(_Guarded(name, packed, lambda: size)), lambda: size)
+                stream = unpacked(name, guarded(name, packed, lambda: size), lambda: size)
                 yield Source(name, stream, settings, None, named=False)
-
-
-def checked_archive(name: str, file: IO[bytes], size: int) -> zipfile.ZipFile:
-    with unpacking(name):
-        archive = zipfile.ZipFile(file)
-    if len(archive.infolist()) > MAX_MEMBERS:
-        raise OstensiveError(f"{name}: holds more than the limit of {MAX_MEMBERS:,} files.")
-    if sum(member.file_size for member in archive.infolist()) > max(FREE_BYTES, MAX_EXPANSION * size):
-        raise OstensiveError(f"{name}: {_EXPANDS}")
-    return archive
-
-
-def _unpacked(name: str, file: IO[bytes], taken: Callable[[], int]) -> IO[bytes]:
-    file.seek(0)
-    start = file.read(10)
-    file.seek(0)
-    for magic, decompressor in _DECOMPRESSORS.items():
-        if re.match(magic, start):
-            return io.BufferedReader(_Guarded(name, decompressor(file), taken))
-    return file
-
-
-@contextmanager
-def unpacking(name: str) -> Iterator[None]:
-    try:
-        yield
-    except _DAMAGE as error:
-        raise OstensiveError(f"{name}: cannot be unpacked, so it may be damaged or cut short ({error}).") from None
-
-
-class _Guarded(io.RawIOBase):
-    """Unpacked bytes, which stop when they outgrow the packed bytes `taken` so far."""
-
-    def __init__(self, name: str, stream: IO[bytes], taken: Callable[[], int]) -> None:
-        self._name, self._stream, self._taken = name, stream, taken
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        with unpacking(self._name):
-            return self._stream.seek(offset, whence)
-
-    def readinto(self, buffer: Any) -> int:
-        with unpacking(self._name):
-            data = self._stream.read(min(len(buffer), 1 << 20))
-        if self._stream.tell() > max(FREE_BYTES, MAX_EXPANSION * self._taken()):
-            raise OstensiveError(f"{self._name}: {_EXPANDS}")
-        buffer[: len(data)] = data
-        return len(data)

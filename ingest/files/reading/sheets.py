@@ -10,7 +10,7 @@ import polars as pl
 
 from ....engine.errors import unknown
 from ....engine.notes import note
-from .opening import checked_archive, unpacking
+from .packing import checked_archive, unpacking
 from .rows import HEADER_ROWS, Expected, Rows, column_names, find_header, without_filler, without_totals
 from .sources import Source, UnknownLayout
 

@@ -4,6 +4,7 @@ import importlib
 import os
 import pkgutil
 import sys
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
@@ -15,7 +16,7 @@ from ..engine.notes import listening
 from ..engine.operations.base import OPERATIONS, Operation, Parameter
 from . import commands
 from .connection import DEFAULT_DIRECTORY, connect
-from .output import FORMATS, deliver, say
+from .output import deliver, say
 from .process import prepare_process
 
 data_option = click.option(
@@ -63,7 +64,8 @@ def _bound(operation: Operation) -> click.Command:
             for name, value in given.items()
             if value is not None and value != ()
         }
-        with connect(data) as workspace:
+        # An operation that calls others can meet the same note in each.
+        with connect(data) as workspace, listening(cache(say)):
             result = getattr(workspace, operation.name)(**arguments)
         deliver(result, output, saved_to)
 
@@ -72,7 +74,6 @@ def _bound(operation: Operation) -> click.Command:
         plugin_help = "A Python file that registers rankers of your own. It runs in this process."
         file = click.Path(exists=True, dir_okay=False)
         parameters.append(click.Option(["--plugin"], type=file, multiple=True, help=plugin_help))
-    parameters.append(click.Option(["--output"], type=click.Choice(FORMATS, False), default="table", show_default=True))
     if "to" not in names and not operation.writes:
         to_help = "Write the result to this .parquet, .csv or .json file."
         parameters.append(
@@ -80,7 +81,8 @@ def _bound(operation: Operation) -> click.Command:
         )
     arguments = [f"{each.name.upper()}: {each.help}" for each in operation.parameters if each.positional]
     text = "\n\n".join([operation.help, *arguments])
-    return data_option(click.Command(operation.command, callback=run, params=parameters, help=text))
+    command = click.Command(operation.command, callback=run, params=parameters, help=text)
+    return data_option(commands.output_option(command))
 
 
 def build() -> click.Group:

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 from ..engine import OstensiveError, Workspace
+from ..engine.given import several
 from ..engine.operations.base import Study, operation
 from ..engine.results import Result
 
@@ -27,10 +28,6 @@ class ReportOperations(Workspace):
         if path.suffix.lower() not in (".html", ".htm"):
             raise OstensiveError(f"A report is a web page, so --to needs a file ending in .html, not {path.name!r}.")
         facets = self.facets(study=study)
-        view = Selection(self, facets.study, _listed(where), by or facets.default_by, facets)
-        path.write_text(report_of(view, _listed(measure)), encoding="utf-8")
+        view = Selection(self, facets.study, several(where), by or facets.default_by, facets)
+        path.write_text(report_of(view, several(measure)), encoding="utf-8")
         return Result(study=view.study, simulated=facets.simulated, file=str(path))
-
-
-def _listed(given: list[str] | str | None) -> list[str]:
-    return [given] if isinstance(given, str) else list(given or [])

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, get_args
 
 from ..engine import Workspace
 from ..engine.errors import OstensiveError, unknown
+from ..engine.given import several
 from ..engine.operations import evaluation, searching
 from ..engine.operations.base import operation
 from ..engine.results import Result, Summary
@@ -40,7 +41,7 @@ class CollectionFileOperations(Workspace):
 
         if language is not None and language.lower() not in get_args(Language):
             raise unknown("language", language, get_args(Language))
-        fields = Fields(id_field, title_field, tuple([text_field] if isinstance(text_field, str) else text_field or ()))
+        fields = Fields(id_field, title_field, tuple(several(text_field)))
         documents = DocumentFiles(files, collection or study, fields, Settings(encoding=encoding))
         summary = self.append(documents.batches())
         if not any(summary.values()):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from ..errors import NotFound, unknown
+from ..given import several
 from .attributes import ATTRIBUTED as ATTRIBUTED
 from .measures import MEASURED as MEASURED
 from .registry import COUNTS, MEASURES, Measure
@@ -86,7 +87,7 @@ class Fields:
         """These measures, or else all that the study logs."""
         if not names:
             return [each for each in self.measures().values() if self.is_logged(each)]
-        found = map(self.measure, [names] if isinstance(names, str) else names)
+        found = map(self.measure, several(names))
         return list({each.name: each for each in found}.values())
 
     def measures(self) -> dict[str, Measure]:

@@ -14,6 +14,7 @@ from unicodedata import normalize
 import polars as pl
 
 from ..errors import OstensiveError, unknown
+from ..given import several
 from ..replay.layers import is_among
 from .fields import Fields, session_columns
 from .searches import REFORMULATIONS, plain
@@ -60,7 +61,7 @@ def _unquoted(text: str) -> str:
 
 
 def parse_filters(where: Sequence[str] | str | None) -> tuple[Filter, ...]:
-    where = [where] if isinstance(where, str) else where or []
+    where = several(where)
     if len(where) > MAX_FILTERS:
         raise OstensiveError(f"There can be at most {MAX_FILTERS} filters, not {len(where):,}.")
     return tuple(dict.fromkeys(map(Filter.parse, where)))

@@ -7,6 +7,7 @@ from functools import cache, cached_property
 import polars as pl
 
 from ..errors import OstensiveError, unknown
+from ..given import several
 from ..notes import note
 from ..replay.finding import one_study
 from ..replay.kept import KeptTables, kept_tables
@@ -130,8 +131,7 @@ class Selection:
 
 
 def listed(names: str | Sequence[str] | None) -> tuple[str, ...]:
-    given = [names] if isinstance(names, str) else names or ()
-    return tuple(dict.fromkeys(ALIASES.get(name, name) for name in given))
+    return tuple(dict.fromkeys(ALIASES.get(name, name) for name in several(names)))
 
 
 def natural(column: str, kind: pl.DataType) -> list[pl.Expr]:

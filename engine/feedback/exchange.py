@@ -16,6 +16,7 @@ import polars as pl
 
 from ..arrays import Array
 from ..errors import OstensiveError
+from ..given import several
 from ..notes import listening, note
 from ..results import Result
 from ..specs import Spec
@@ -37,7 +38,7 @@ def own_among(arguments: dict[str, Any]) -> dict[str, Spec]:
     """The caller's rankers that these arguments name, by the text that names them."""
     named = arguments.get("ranker") or []
     specs = {}
-    for text in [named] if isinstance(named, str) else named:
+    for text in several(named):
         # The operation reports a mistake itself, unless only this process knows the ranker.
         with suppress(OstensiveError):
             specs[text] = ranker.parse(text.partition("(")[0])

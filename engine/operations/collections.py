@@ -3,9 +3,10 @@
 from typing import TYPE_CHECKING, Annotated
 
 from ..errors import OstensiveError
+from ..given import several
 from .base import Study, operation
 from .evaluation import EvaluationOperations
-from .searching import Collection, SearchOperations, several
+from .searching import Collection, SearchOperations
 
 if TYPE_CHECKING:
     import polars as pl

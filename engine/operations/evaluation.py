@@ -3,9 +3,10 @@
 from typing import TYPE_CHECKING, Annotated
 
 from ..errors import OstensiveError
+from ..given import several
 from ..results import Result
 from .base import Operations, operation
-from .searching import Collection, Model, several
+from .searching import Collection, Model
 
 if TYPE_CHECKING:
     import polars as pl

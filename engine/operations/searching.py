@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Annotated
 
 from ..errors import OstensiveError
+from ..given import several
 from ..results import Result
 from .base import At, Study, operation
 from .feedback import EvidenceKind, Ranker
@@ -98,8 +99,3 @@ class SearchOperations(OwnRankerOperations):
         from ..replay.finding import one_study
 
         return related_searches(self._store, one_study(self._store, study), collection, query, top)
-
-
-def several(given: list[str] | str | None) -> list[str]:
-    """Python callers may give one value where the command line repeats an option."""
-    return [given] if isinstance(given, str) else list(map(str, [] if given is None else given))

@@ -14,6 +14,7 @@ from ..feedback.policies import policy
 from ..feedback.relevant import Feedback
 from ..feedback.scoring import Chosen, Scored
 from ..feedback.searching import added_by, reweighted
+from ..given import several
 from ..replay.replay import Replay
 from ..specs import Spec
 from ..store import Store
@@ -36,7 +37,7 @@ class Judge:
 
     @classmethod
     def parse(cls, qrels: pl.DataFrame, measures: list[str] | str | None, policy_spec: str) -> "Judge":
-        parsed = list(map(Measure.parse, [measures] if isinstance(measures, str) else measures or DEFAULT_MEASURES))
+        parsed = list(map(Measure.parse, several(measures) or DEFAULT_MEASURES))
         if any(measure.is_summed for measure in parsed):
             raise OstensiveError("Session DCG measures a whole session, and whatif measures one search at a time.")
         return cls(grades_by_topic(qrels), parsed, policy.parse(policy_spec))

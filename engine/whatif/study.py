@@ -8,6 +8,7 @@ import polars as pl
 from ..errors import OstensiveError
 from ..feedback.known import Known
 from ..feedback.ranking import Question
+from ..given import several
 from ..parallel import ahead
 from ..replay.loading import each_replay, spare_workers
 from ..replay.replay import Replay
@@ -33,8 +34,7 @@ class Trial(NamedTuple):
 
 
 def questions_of(rankers: Sequence[str] | str | None, evidence: Sequence[str] | str | None) -> list[Question]:
-    rankers, evidence = ([given] if isinstance(given, str) else given for given in (rankers, evidence))
-    rankers, evidence = rankers or DEFAULT_RANKERS, evidence or ["auto"]
+    rankers, evidence = several(rankers) or DEFAULT_RANKERS, several(evidence) or ["auto"]
     if len(rankers) * len(evidence) > MAX_QUESTIONS:
         raise OstensiveError(f"Compare at most {MAX_QUESTIONS} pairs of a ranker and a kind of evidence at a time.")
     return list(dict.fromkeys(Question.parse(ranker, kind) for ranker in rankers for kind in evidence))

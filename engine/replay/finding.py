@@ -12,6 +12,7 @@ from ..arrays import Array
 from ..errors import NotFound, OstensiveError, unknown
 from ..keys import keys_of
 from ..store import Store
+from ..store.ordinals import zero_based
 from .codes import SNIPPET
 from .loading import replay_of, session_events, sessions_touched
 from .replay import Replay
@@ -83,7 +84,9 @@ def find_session(
         newest = store.last_position if studies[name] else store.events.last_position_of(streams[place : place + 1])
         if not newest:
             continue
-        key, version = (name, session_id, tuple(extra), arrived_by), (newest, store.documents.settings_made)
+        # Ranks shift when an application turns out to count its positions from 0.
+        key = (name, session_id, tuple(extra), arrived_by, "ordinal" in extra and zero_based(store))
+        version = (newest, store.documents.settings_made)
         held, replay = recent.get(key)
         if replay is None or held != version:
             if replay is None or studies[name] or arrived_by is not None:

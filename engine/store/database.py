@@ -16,6 +16,8 @@ from ..errors import OstensiveError
 
 INLINE_KEYS = 64
 _KEPT_CACHE = 8_000_000
+# A commit that the disk has no room for fails as a transaction.
+_OUT_OF_MEANS = (duckdb.IOException, duckdb.OutOfMemoryException, duckdb.FatalException, duckdb.TransactionException)
 
 
 class _ArrowStream:
@@ -68,11 +70,15 @@ class Database:
             self._connection.execute("SET checkpoint_threshold = '1TB'")
             self._setup += "; USE attached"
         self._local = threading.local()
+        self._extended: dict[str, tuple[str, pl.DataFrame]] = {}
 
-    def apart(self) -> "Database":
-        """The same file, with other cursors, and so outside any transaction begun through this object."""
+    def apart(self, **extended: tuple[str, pl.DataFrame]) -> "Database":
+        """The same file, with other cursors, and so outside any transaction begun through this object.
+
+        A keyword makes a table read as those of its rows that meet a condition, followed by a frame's.
+        """
         other = copy(self)
-        other._local = threading.local()
+        other._local, other._extended = threading.local(), extended
         return other
 
     def close(self) -> None:
@@ -83,6 +89,12 @@ class Database:
         if not hasattr(self._local, "cursor"):
             self._local.cursor = self._connection.cursor()
             self._local.cursor.execute(self._setup)
+            for table, (condition, rows) in self._extended.items():
+                [(catalog,)] = self._local.cursor.execute("SELECT current_database()").fetchall()
+                self._local.cursor.register(f"more_{table}", _ArrowStream(rows)).execute(f"""
+                    CREATE TEMPORARY VIEW {table} AS
+                    FROM {quoted([catalog])}.main.{table} WHERE {condition} UNION ALL BY NAME FROM more_{table}
+                """)
         cursor = self._local.cursor
         try:
             for name, frame in frames.items():
@@ -90,7 +102,7 @@ class Database:
             yield cursor
             for name in frames:
                 cursor.unregister(name)
-        except (duckdb.IOException, duckdb.OutOfMemoryException, duckdb.FatalException) as error:
+        except _OUT_OF_MEANS as error:
             raise OstensiveError(f"The store could not do this: {error}") from error
 
     def run(self, sql: str, *values: bytes, **frames: pl.DataFrame) -> list[tuple[Any, ...]]:
@@ -111,10 +123,10 @@ class Database:
                 cursor.execute(f"INSERT INTO {table} ({quoted(frame.columns)}) SELECT * FROM incoming").fetchall()
 
     def checkpoint(self) -> bool:
-        """Write everything into the file itself. False if that has to wait, because another thread is writing."""
+        """Write everything into the file itself. False if that has to wait, as while another thread is writing."""
         try:
             self.run("CHECKPOINT")
-        except duckdb.TransactionException:
+        except OstensiveError:
             return False
         return True
 

@@ -52,9 +52,9 @@ def tombstones(store: Store, study: str | None = None) -> pl.DataFrame:
 
 def add_tombstones(store: Store, rows: pl.DataFrame) -> None:
     # Using up a position tells other processes that what they hold in memory is out of date.
-    store.log.run(f"UPDATE store SET last_position = {store.last_position + 1}")
+    store.log_file.run(f"UPDATE store SET last_position = {store.last_position + 1}")
     store.last_position += 1
-    store.log.insert("tombstones", rows)
+    store.log_file.insert("tombstones", rows)
 
 
 def orders(store: Store) -> pl.DataFrame:
@@ -63,7 +63,7 @@ def orders(store: Store) -> pl.DataFrame:
 
 
 def add_orders(store: Store, rows: pl.DataFrame) -> None:
-    store.log.insert("orders", rows.with_columns(own=False))
+    store.log_file.insert("orders", rows.with_columns(own=False))
 
 
 def streams_naming(store: Store, study: str | None, column: str, value: str) -> pl.DataFrame:
@@ -116,7 +116,8 @@ def _ranges(store: Store) -> list[str]:
 
 def rewrite(store: Store, doomed: Doomed, kept_tombstones: pl.DataFrame, made: pl.DataFrame) -> None:
     """The old log stands untouched until one rename replaces it. The caller is `alone` in the store."""
-    path, log = store.directory / REWRITTEN_FILE, store.log
+    path, log = store.directory / REWRITTEN_FILE, store.log_file
+    store.staging.settle()
     try:
         create_log(path, store.last_position, store.last_arrival)
         log.run(f"ATTACH '{str(path).replace(chr(39), chr(39) * 2)}' AS fresh")
@@ -146,7 +147,7 @@ def rewrite(store: Store, doomed: Doomed, kept_tombstones: pl.DataFrame, made: p
 
 
 def _copy(store: Store, doomed: Doomed) -> None:
-    log = store.log
+    log = store.log_file
     unsigned = ", ".join(
         f"CASE WHEN position NOT IN (SELECT position FROM signed) THEN {name} END AS {name}"
         for name in ("user_id", "client_id")

@@ -160,8 +160,7 @@ class Events:
             "len(results) AS result_count" if name == "result_count" else quoted([name]) for name in columns or ()
         )
         sql = f"SELECT {selected or '*'} FROM events WHERE {within(ranges)} AND {condition}"
-        self._store.staging.settle(int(ranges.max(initial=0)))
-        return self._store.log_file.frame(sql, **frames)
+        return self._store.staging.whole(int(ranges.max(initial=0))).frame(sql, **frames)
 
     def streams(self, study: str | None, after: int, until: int) -> pl.DataFrame:
         """`study`, `stream` and number of `events` for each stream with events in that range, oldest first."""

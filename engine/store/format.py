@@ -48,7 +48,6 @@ def create_log(path: Path, last_position: int = 0, last_arrival: int = 0) -> Non
             {last_arrival}::BIGINT AS last_arrival, '{secrets.token_hex(32)}' AS pseudonym_key;
         CREATE TABLE events (position BIGINT, stream UBIGINT, id_high UBIGINT, id_low UBIGINT,
             {_record_columns(*(kind for kind in RECORDS if kind != "collection"))});
-        CREATE TABLE staged (last_position BIGINT, events BLOB);
         CREATE TABLE documents (position BIGINT, revision BIGINT, doc_key UBIGINT, content_high UBIGINT,
             content_low UBIGINT, {_record_columns("document", "collection")});
         CREATE TABLE rejected (rejection_id UBIGINT, received TIMESTAMP, study VARCHAR, writer VARCHAR,

@@ -12,6 +12,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
+import duckdb
 from filelock import BaseFileLock, FileLock, Timeout
 
 from ..errors import OstensiveError
@@ -67,7 +68,7 @@ class Store:
         self._guard = threading.Condition()
         self._users: dict[int, int] = {}
         self._alone: int | None = None
-        self._is_open = False
+        self._is_open = self._was_interrupted = False
         self._looked = 0.0
         self._timer: threading.Timer | None = None
         self._owner = FileLock(directory / "owner.lock", thread_local=False)
@@ -80,13 +81,17 @@ class Store:
         thread = threading.get_ident()
         with self._guard:
             self._guard.wait_for(lambda: self._alone is None or thread in self._users)
-            if self._is_open and not self._users and not self.pinned and self._is_wanted():
+            if self._is_open and not self._users and not self.pinned and (self._was_interrupted or self._is_wanted()):
                 self.release()
             if not self._is_open:
                 self._open(waiting)
             self._users[thread] = self._users.get(thread, 0) + 1
         try:
             yield self
+        except KeyboardInterrupt:
+            # It can come between a commit and our taking note of it, so the next operation starts from the file.
+            self._was_interrupted = True
+            raise
         finally:
             with self._guard:
                 self._users[thread] -= 1
@@ -100,9 +105,8 @@ class Store:
 
     @property
     def log(self) -> Database:
-        """The log, with every committed event in its table."""
-        self.staging.settle()
-        return self.log_file
+        """The log for reading, with every committed event in `events`."""
+        return self.staging.whole()
 
     @property
     def is_busy(self) -> bool:
@@ -149,7 +153,9 @@ class Store:
         """In the first moment without work, if one comes within so many seconds, free DuckDB's copies of the files."""
         with self._guard:
             if self._guard.wait_for(lambda: not self._users and self._alone is None, patience) and self._is_open:
-                for database in (self.log, self.derived.database):
+                with suppress(OstensiveError):
+                    self.staging.settle()
+                for database in (self.log_file, self.derived.database):
                     database.drop_cache()
 
     def kept(self, name: Hashable, make: Callable[[], Kept]) -> Kept:
@@ -213,7 +219,16 @@ class Store:
                 note(f"Waiting for another Ostensive process to finish with {self.directory} ...")
 
     def _load(self) -> None:
-        self.log_file = open_log(self.directory / LOG_FILE)
+        self.log_file, self._was_interrupted = open_log(self.directory / LOG_FILE), False
+        try:
+            self._read_state()
+        except BaseException as error:
+            self.log_file.close()
+            if isinstance(error, duckdb.IOException):
+                raise OstensiveError(f"The store in {self.directory} cannot be opened: {error}") from error
+            raise
+
+    def _read_state(self) -> None:
         # Each checkpoint compresses the unfinished row group again, so fewer of them make live logging cheaper.
         self.log_file.run("SET checkpoint_threshold = '64MB'")
         # Reading one long article would unpack the two thousand around it.

@@ -75,10 +75,6 @@ def segmented(texts: pl.Series) -> pl.Series:
     return texts.clone().scatter(chosen.arg_true(), pl.Series(list(map(_spaced, normal.to_list()))))
 
 
-def _is_content(han: str) -> bool:
-    return han not in _iso_list("zh")
-
-
 def is_suggestible(word: str) -> bool:
     """Bare numbers and single letters can be searched for, but are never suggested."""
     return not word.isnumeric() and (len(word) > 1 or _HAN.match(word) is not None)
@@ -102,11 +98,12 @@ class Analyzer:
         if not text.isascii():
             text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text))
             text = text if is_segmented else _spaced(text)
-        text = (text.replace("I", "ı") if self.language == "turkish" else text).replace("İ", "i").lower()
+        text = (text.replace("I", "ı") if self.language == "turkish" else text).replace("İ", "i")
         if text.isascii() and text.isalnum():
-            return self.kept([text])
-        found = _WORD.findall(text)
-        return self.kept(han or word for han, word in found if word or self.language == "none" or _is_content(han))
+            return self.kept([text.lower()])
+        # Word by word, since a Greek sigma's lower case would otherwise depend on where the text was cut.
+        stop_words = () if self.language == "none" or not _HAN.search(text) else _iso_list("zh")
+        return self.kept(han or word.lower() for han, word in _WORD.findall(text) if word or han not in stop_words)
 
     def kept(self, words: Iterable[str]) -> list[str]:
         return [word for word in words if word not in self._stop_words and len(word) <= MAX_WORD]

@@ -57,3 +57,16 @@ def test_a_write_key_cannot_join_another_writers_session(workspace):
     found = dict(workspace.sessions().select("session_id", "events").rows())
     assert found == {"s": 2, "t": 1, "a@20240101T000200Z~shop": 1}
     assert workspace.replay("a@20240101T000200Z~shop").query_terms == ["word2"]
+
+
+def test_a_live_session_follows_its_application_turning_out_to_count_from_zero(workspace):
+    def click(session, second, ordinal):
+        workspace.append(
+            {"type": "click", "session_id": session, "timestamp": second, "doc_id": "d", "ordinal": ordinal}
+        )
+
+    click("s", 1, 1)
+    assert workspace.events("s")["rank"].to_list() == [1]
+    click("other", 2, 0)
+    click("s", 3, 1)
+    assert workspace.events("s")["rank"].to_list() == [2, 2]

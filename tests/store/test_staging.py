@@ -21,7 +21,7 @@ def stored(log):
 @pytest.mark.parametrize("seed", range(3))
 def test_readers_see_every_commit_once_and_in_order_while_rows_are_being_moved(workspace, monkeypatch, seed):
     limits = {"ROW_GROUP": 16, "LARGEST_EVENTS": 25, "HELD_EVENTS": 40, "SPENT_COMMITS": 7, "WAIT_SECONDS": 0.004}
-    for name, value in limits.items():
+    for name, value in (limits | {"MOVED_BYTES": 2_000}).items():
         monkeypatch.setattr(staging, name, value)
     chance, acknowledged = random.Random(seed), 0
 
@@ -100,3 +100,41 @@ def test_ctrl_c_just_after_a_move_does_not_move_the_rows_again(workspace, monkey
             patch.setattr(store.staging._mover, "insert", interrupted)
             workspace.sessions()
         assert stored(store.log) == [0, 1, 2]
+
+
+def test_ctrl_c_just_after_a_commit_leaves_all_of_it(workspace, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(staging.Staging, "committed", interrupt)
+        workspace.append(clicks(0, 10))
+    assert workspace.append(clicks(8, 5)).accepted == 3
+    with workspace._store.opened() as store:
+        assert stored(store.log) == list(range(13))
+
+
+def test_on_a_full_disk_writing_is_refused_and_everything_can_be_read(workspace):
+    script = f"""
+import os, resource, signal, sys, pytest
+from ostensive.engine import OstensiveError, Workspace
+from ostensive.engine.store import staging
+staging.WAIT_SECONDS = 1000
+signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+with Workspace(sys.argv[1]) as workspace:
+    workspace.append({clicks(0, 5)})
+    workspace.sessions()
+with workspace._store.opened() as store:
+    workspace.append({clicks(5, 45)})
+    resource.setrlimit(resource.RLIMIT_FSIZE, (os.path.getsize(sys.argv[1] + "/log.duckdb.wal") + 100, -1))
+    with pytest.raises(OstensiveError, match="could not do this"):
+        workspace.append({clicks(50, 5)})
+    assert workspace.sessions()["events"].sum() == 50
+    assert store.log_file.run("SELECT count(*) FROM events") == [(5,)]
+workspace.close()
+assert workspace.events("s0").height == 10
+"""
+    subprocess.run([sys.executable, "-c", script, workspace.directory], check=True, timeout=120)
+    assert workspace.append(clicks(45, 10)).accepted == 5
+    with workspace._store.opened() as store:
+        assert stored(store.log) == list(range(55))

@@ -61,7 +61,7 @@ def test_every_language_analyses(language):
 def test_bulk_analysis_equals_analysis_of_each_text(count):
     rng, vocabulary = random.Random(count), Vocabulary("english")
     pieces = ["Ferry", "the", "deck,hull", " ", " ", " ", "\n", "\t", "破冰游戏", "é", "-", "\u3000", "1.5"]
-    pieces += ["的", "北京大", "学", "\u200d", "㈱", "⼈", "，", "\0", "Ｉ", "\u0301"]
+    pieces += ["的", "北京大", "学", "\u200d", "㈱", "⼈", "，", "\0", "Ｉ", "\u0301", "Α.Σ"]
     texts = [None, "", *("".join(rng.choices(pieces, k=rng.randrange(12))) for _ in range(count))]
     offsets, words = vocabulary.encode(pl.Series(texts))
     found = [[vocabulary.words[word] for word in words[offsets[row] : offsets[row + 1]]] for row in range(len(texts))]

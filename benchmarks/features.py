@@ -47,7 +47,7 @@ def reads(scratch: Path) -> dict[str, Call]:
     study, words = {"study": "default"}, {"query": term, "collection": "default"}
     session, rated = study | {"session": "s0"}, study | {"measure": "satisfaction"}
     of_study = ("sessions", "overview", "find_sessions", "session_measures", "retention", "survival", "retained_terms")
-    of_study += ("uptake", "reformulations", "correlates", "health", "whatif")
+    of_study += ("uptake", "reformulations", "correlates", "health")
     return {
         **{name: (name, {}) for name in ("studies", "collections", "rejected")},
         **{name: (name, session) for name in ("events", "replay", "terms", "expand", "term_history")},
@@ -60,6 +60,7 @@ def reads(scratch: Path) -> dict[str, Call]:
         "thesaurus": ("thesaurus", words),
         **{name: (name, study) for name in of_study},
         **{name: (name, rated) for name in ("compare", "distribution")},
+        "whatif, 1,000 sessions": ("whatif", study | {"sessions": 1_000}),
         "paper_table": ("paper_table", study | {"number": 5}),
         "qrels": ("qrels", study | {"topic": "query", "to": scratch / "qrels.txt"}),
         "report": ("report", study | {"to": scratch / "report.html"}),

@@ -15,7 +15,7 @@ from ..errors import OstensiveError
 from .database import Database
 from .extents import ROW_GROUP
 
-LARGEST_EVENTS, LARGEST_BYTES = 20_000, 16_000_000
+LARGEST_EVENTS, LARGEST_BYTES = 20_000, 4_000_000
 """A commit beyond either goes straight to the table."""
 WAIT_SECONDS = 2.0
 HELD_EVENTS, HELD_BYTES = 3 * ROW_GROUP, 200_000_000

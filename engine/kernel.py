@@ -39,7 +39,9 @@ class Kernel(Generic[Arguments, Returned]):
 
     def sized(self, steps: int) -> Callable[Arguments, Returned]:
         """The function in whichever form is quicker for a loop of about this many steps."""
-        if self._compiled is None and steps < COMPILE_AT_STEPS and self._seconds < COMPILE_AFTER_SECONDS:
+        if self._compiled is not None:
+            return self._compiled
+        if steps < COMPILE_AT_STEPS and self._seconds < COMPILE_AFTER_SECONDS:
             return self._timed
         return self.compiled()
 

@@ -187,8 +187,11 @@ class Counts:
     @lazy
     def word(self) -> Array:
         """The id of the term's commonest spelling."""
-        spelling = self.collection.statistics.spelling.take(self.term, mode="clip")
-        return np.where(spelling < 0, self.first_word, spelling)
+        return self.words_of(slice(None))
+
+    def words_of(self, candidates: Array | slice) -> Array:
+        spelling = self.collection.statistics.spelling.take(self.term[candidates], mode="clip")
+        return np.where(spelling < 0, self.first_word[candidates], spelling)
 
     @lazy
     def spelling(self) -> Array:

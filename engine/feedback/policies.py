@@ -34,8 +34,9 @@ def interactive(scored: Scored, k: int = 20) -> Chosen:
 def per_document(scored: Scored) -> Chosen:
     """The paper's: for each relevant document, add the best term that it contains, unless the query has it already."""
     counts, scores = scored.counts, scored.parts["score"]
-    postings, vocabulary = counts.contained, counts.collection.index.vocabulary
-    offsets, firsts = best(counts.ends, scores[postings], counts.word[postings], vocabulary, 1)
+    postings = counts.contained
+    terms, first_words = counts.term[postings], counts.first_word[postings]
+    offsets, firsts = best(counts.ends, scores[postings], terms, first_words, counts.collection, 1)
     added = np.zeros(len(scores), bool)
     added[postings[firsts[counts.documents.source[np.diff(offsets) > 0] == RELEVANT]]] = True
     most = int(np.diff(counts.document_offsets).max(initial=0))

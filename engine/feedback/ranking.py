@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from itertools import pairwise
 
 import numpy as np
 import polars as pl
 
-from ..arrays import Array, offsets_of
+from ..arrays import FEW, Array, offsets_of
 from ..errors import OstensiveError
 from ..kernel import KERNELS
 from ..parallel import ahead
@@ -25,6 +25,7 @@ from .scoring import Chosen, Scored, score
 
 # Sessions are scored a few at a time, so that a formula's arrays stay in the processor's cache.
 POSTINGS_AT_ONCE = 60_000
+_DTYPES = {np.dtype(np.int64): pl.Int64, np.dtype(np.float64): pl.Float64}
 
 
 @dataclass(frozen=True)
@@ -69,11 +70,12 @@ class Ranking:
 
     def frame(self, **more_about: pl.Series) -> pl.DataFrame:
         terms = [_series(name, values) for name, values in self.terms.items()]
-        about = [*more_about.values(), *(_series(name, values) for name, values in self.about.items())]
-        if len(about[0]) == 1:
-            # Several times quicker than gathering, which is much of the time that one session takes.
+        if len(self.about["basis"]) == 1:
+            # Several times quicker than making and gathering columns, which is much of the time that one session takes.
+            about = [*more_about.values(), *(_single(name, values[0]) for name, values in self.about.items())]
             about = [values.new_from_index(0, len(self.session)) for values in about]
         else:
+            about = [*more_about.values(), *(_series(name, values) for name, values in self.about.items())]
             about = [values.gather(self.session) for values in about]
         leading = [values.alias(name) for name, values in zip(more_about, about, strict=False)]
         return pl.DataFrame([*leading, *terms, *about[len(leading) :]])
@@ -82,7 +84,16 @@ class Ranking:
 def _series(name: str, values: Array | list[str] | pl.Series) -> pl.Series:
     if isinstance(values, pl.Series):
         return values.alias(name)
-    return pl.Series(name, values, pl.String if isinstance(values, list) else None)
+    if isinstance(values, list):
+        return pl.Series(name, values, pl.String)
+    if len(values) < FEW and (dtype := _DTYPES.get(values.dtype)):  # Polars is slower to look an array over.
+        return pl.Series(name, values.tolist(), dtype)
+    return pl.Series(name, values)
+
+
+@lru_cache(maxsize=1024)
+def _single(name: str, value: str | int) -> pl.Series:
+    return pl.Series(name, [value], pl.String if isinstance(value, str) else pl.Int64)
 
 
 def evidence_in(replay: Replay, question: Question) -> Evidence:
@@ -138,7 +149,7 @@ def _ranked(question: Question, sessions: Array, feedback: Feedback, batch: tupl
     ranks = np.arange(1, len(chosen) + 1) - offsets[:-1].repeat(sizes)
     values = {name: values[chosen] for name, values in scored.parts.items()}
     owners = sessions[slice(*batch)].repeat(sizes)
-    return {"session": owners, "rank": ranks, "term": scored.counts.word[chosen], **values}
+    return {"session": owners, "rank": ranks, "term": scored.counts.words_of(chosen), **values}
 
 
 def batches(feedback: Feedback) -> Iterator[tuple[int, int]]:

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from ..arrays import Array, factorize, offsets_of
+from ..lazy import once
 from ..replay.replay import Replay
 from ..text.bags import Bags, bags_of, full_text
 from ..text.index import Snapshot
@@ -90,9 +90,9 @@ def feedback_of(replay: Replay, evidence: Evidence, sessions: Array, collection:
     return Feedback(
         collection,
         with_text(replay, evidence, sessions, collection),
-        cache(lambda: _queries(replay, sessions, collection, replay.query_terms.episodes.removed_row < 0)),
-        cache(lambda: _queries(replay, sessions, collection, True)),
-        cache(
+        once(lambda: _queries(replay, sessions, collection, replay.query_terms.episodes.removed_row < 0)),
+        once(lambda: _queries(replay, sessions, collection, True)),
+        once(
             lambda: with_text(replay, replay.kept("not relevant", lambda: not_relevant(replay)), sessions, collection)
         ),
     )

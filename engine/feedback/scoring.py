@@ -30,11 +30,11 @@ class Scored(NamedTuple):
 
     def best_of(self, scores: Array, top: int) -> Chosen:
         counts = self.counts
-        return Chosen(*best(counts.offsets, scores, counts.word, counts.collection.index.vocabulary, top))
+        return Chosen(*best(counts.offsets, scores, counts.term, counts.first_word, counts.collection, top))
 
     def words(self, candidates: Array) -> list[str]:
         words = self.counts.collection.index.vocabulary.words
-        return [words[word] for word in self.counts.word[candidates].tolist()]
+        return [words[word] for word in self.counts.words_of(candidates).tolist()]
 
 
 def score(feedback: Feedback, ranker: Spec, first: int = 0, last: int = 1) -> Scored:

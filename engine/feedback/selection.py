@@ -4,26 +4,41 @@ import numpy as np
 
 from ..arrays import Array
 from ..kernel import Kernel
-from ..text.vocabulary import Vocabulary
+from ..text.index import Snapshot
 
 # Scores that are equal on paper can differ in their last bits, and must still tie.
-_DECIMALS = 10
+_PRECISION = 1e10
 
 
-def best(offsets: Array, scores: Array, words: Array, vocabulary: Vocabulary, top: int) -> tuple[Array, Array]:
+def best(
+    offsets: Array, scores: Array, terms: Array, first_words: Array, collection: Snapshot, top: int
+) -> tuple[Array, Array]:
     """(offsets, candidates) of each session's `top`, best first. Ties go by word. A score of NaN is left out."""
     if top < 1:
         return np.zeros(len(offsets), np.int64), np.empty(0, np.int64)
+    vocabulary = collection.index.vocabulary
     return _best.sized(len(scores) * (1 + top // 50))(
-        offsets, np.round(scores, _DECIMALS), words, vocabulary.suggestible.values, vocabulary.letters.values,
-        vocabulary.letter_offsets.values, min(top, len(scores)),
+        offsets, np.rint(scores * _PRECISION), terms, first_words, collection.statistics.spelling,
+        vocabulary.suggestible.values, vocabulary.letters.values, vocabulary.letter_offsets.values,
+        min(top, len(scores)),
     )  # fmt: skip
 
 
 @Kernel
 def _best(
-    offsets: Array, scores: Array, words: Array, suggestible: Array, letters: Array, letter_offsets: Array, top: int
+    offsets: Array,
+    scores: Array,
+    terms: Array,
+    first_words: Array,
+    spelling: Array,
+    suggestible: Array,
+    letters: Array,
+    letter_offsets: Array,
+    top: int,
 ) -> tuple[Array, Array]:
+    # Looking a word up waits for memory, so it is done only for the few candidates that score high enough.
+    words = np.empty(len(scores), np.int32)
+
     def is_worse(one: int, other: int) -> bool | Array:
         if scores[one] != scores[other]:
             return scores[one] < scores[other]
@@ -36,22 +51,39 @@ def _best(
         return length > other_length
 
     # The best so far, with the worst of them on top.
-    heap = np.empty(top, np.int64)
+    heap = np.empty(top, np.int32)
     ends = np.zeros(len(offsets), np.int64)
     chosen = np.empty(min(len(scores), top * len(offsets)), np.int64)
+    lanes, contenders = np.empty(2 * top + 8), np.empty(len(scores), np.int32)
     for session in range(len(offsets) - 1):
-        size, floor, last = 0, -np.inf, offsets[session + 1]
+        own, floor, count = scores[offsets[session] : offsets[session + 1]], -np.inf, 0
+        if len(own) > 4 * len(lanes):
+            # Dealt into lanes, the best of each tell what score a little more than `top` candidates reach.
+            lanes[:] = -np.inf
+            for start in range(0, len(own) - len(lanes) + 1, len(lanes)):
+                row = own[start : start + len(lanes)]
+                for lane in range(len(row)):
+                    lanes[lane] = row[lane] if row[lane] > lanes[lane] else lanes[lane]
+            lanes.sort()
+            floor = lanes[top + 6]
+        while True:
+            for place in range(len(own)):
+                if own[place] >= floor:
+                    candidate = offsets[session] + place
+                    word = spelling[min(terms[candidate], len(spelling) - 1)]
+                    words[candidate], contenders[count] = first_words[candidate] if word < 0 else word, candidate
+                    count += int(suggestible[words[candidate]])
+            if count >= top or floor == -np.inf:
+                break
+            floor, count = -np.inf, 0
+        size = 0
         ends[session + 1] = ends[session]
-        # The steps after the last candidate empty the heap, worst first.
-        for step in range(offsets[session], last + top):
-            candidate = step
-            if step >= last:
-                if size == 0:
-                    break
+        # The steps after the last contender empty the heap, worst first.
+        for step in range(count + min(count, top)):
+            candidate = contenders[min(step, count - 1)]
+            if step >= count:
                 size -= 1
                 chosen[ends[session] + size], candidate = heap[0], heap[size]
-            elif not (scores[step] >= floor and suggestible[words[step]]):
-                continue
             elif size < top:
                 place = size
                 while place > 0 and is_worse(candidate, heap[(place - 1) // 2]):
@@ -73,5 +105,4 @@ def _best(
                 heap[place] = heap[child]
                 place = child
             heap[place] = candidate
-            floor = scores[heap[0]]
     return ends, chosen[: ends[-1]]

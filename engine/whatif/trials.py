@@ -60,7 +60,7 @@ def suggestions(
                     new = scored.best_of(np.where(counts.tried, np.nan, scored.parts["score"]), HIT_DEPTH)
                     ranks[number, places] = _first_hits(new, is_wanted)
                     for name, (offsets, chosen) in (("best", scored.best(questions[number].top)), ("suggested", new)):
-                        listed = _Listed(places.repeat(np.diff(offsets)), counts.word[chosen])
+                        listed = _Listed(places.repeat(np.diff(offsets)), counts.words_of(chosen))
                         lists[number, name][vocabulary].append(listed)
                     if searches:
                         searches.run(number, int(places[0]), feedback, first, scored, questions[number].ranker)

@@ -95,12 +95,12 @@ class Events:
 
     def with_ids(self, streams: Array, id_lows: Array) -> pl.DataFrame | None:
         """Whole rows that may be the events with these streams and ids; None if there are none."""
-        ranges = self._extents.find(
-            pl.Series(streams).unique().to_numpy() if len(streams) > FEW else np.unique(streams)
-        )
+        keys = np.unique(streams) if len(streams) < FEW else pl.Series(streams).unique().to_numpy()
+        ranges = self._extents.find(keys)
         if not len(ranges) or not len(ranges := self._recent_ids.narrowed(ranges, streams, id_lows)):
             return None
-        condition, frames = among("id_low", id_lows[self._extents.has(streams)])
+        known = pl.Series(streams).is_in(pl.Series(keys[self._extents.has(keys)]).implode())
+        condition, frames = among("id_low", id_lows[known.to_numpy()])
         found = self._read(["position"], ranges, condition, frames)
         if not found.height:
             return None

@@ -1,11 +1,14 @@
 """Where in the log each key's rows lie, so that finding them reads a few row groups and not the table."""
 
 import numpy as np
+import polars as pl
 
 from ..arrays import Array, SortedRuns
 
 ROW_GROUP = 122_880
 MAX_RANGES = 32
+_SORTED_KEYS = 20_000
+"""Beyond this many, hashing first is quicker than sorting them all."""
 
 
 def merged(keys: Array, rows: Array) -> tuple[Array, Array]:
@@ -30,7 +33,13 @@ class Extents:
         self._parts[0].add(keys, rows)
 
     def add(self, keys: Array, positions: Array) -> None:
-        self._parts[1].add(*merged(keys, np.column_stack((positions, positions))))
+        firsts = lasts = positions
+        if len(keys) > _SORTED_KEYS:
+            rows = pl.DataFrame({"key": keys, "first": positions, "last": positions})
+            keys, firsts, lasts = (
+                cells.to_numpy() for cells in rows.group_by("key").agg(pl.min("first"), pl.max("last"))
+            )
+        self._parts[1].add(*merged(keys, np.column_stack((firsts, lasts))))
 
     def settle(self) -> tuple[Array, Array]:
         """Reduce what was added since the last call to one range a key, and return those."""

@@ -5,7 +5,7 @@ from ostensive.engine.text.index import collection_at
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_the_best_are_the_start_of_a_full_sort(workspace, seed):
+def test_the_best_are_the_start_of_a_full_sort(workspace, loops, seed):
     rng = np.random.default_rng(seed)
     words = [f"w{number}" for number in range(900)] + [str(number) for number in range(1000, 1300)]
     workspace.append({"type": "document", "doc_id": "d", "text": " ".join(rng.permutation(words))})

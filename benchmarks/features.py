@@ -1,9 +1,9 @@
 """python -m benchmarks.features [SHAPE ...] [--through INTERFACE ...]: each feature's time, in milliseconds.
 
 There is one table for each interface, with a column for each of the studies in `shapes`. Python is timed at first use,
-which includes whatever has to be replayed or loaded, and again just after a new event. A command is a new process, with
-the derived tables on disk. HTTP and the dashboard, in Chromium, are timed just after a new event, at second use. Each
-figure is a single run: the tables are for finding what is out of line, which the suites then measure beside a peer.
+with the documents indexed, and again just after a new event. A command is a new process. HTTP and the dashboard, in
+Chromium, are timed just after a new event, at second use. Each figure is a single run: the tables are for finding what
+is out of line, which the suites then measure beside a peer.
 """
 
 import argparse
@@ -70,8 +70,8 @@ def reads(scratch: Path) -> dict[str, Call]:
 
 def writes(scratch: Path) -> dict[str, Call]:
     return {
-        "import": ("import_files", {"files": scratch / "events.jsonl"}),
-        "index": ("import_files", {"files": scratch / "documents.jsonl"}),
+        "import events": ("import_files", {"files": scratch / "events.jsonl"}),
+        "import documents": ("import_files", {"files": scratch / "documents.jsonl"}),
     }
 
 

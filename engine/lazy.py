@@ -20,7 +20,7 @@ class lazy(Generic[Value]):
 
 
 def once(compute: Callable[[], Value]) -> Callable[[], Value]:
-    """`functools.cache`, at a tenth of what that costs to set up."""
+    """`functools.cache` without its cost of setting up, which each ranking would pay several times."""
     held: list[Value] = []
 
     def get() -> Value:

@@ -77,10 +77,8 @@ class Documents:
         """`doc_id` and these columns of the latest version of each of these documents."""
         # Given several keys, DuckDB unpacks the texts of two thousand documents for each. Given one, it does not.
         is_few = "text" in columns and 0 < len(doc_keys) <= INLINE_KEYS
-        parts = [
-            self._store.log_file.frame(
-                f"SELECT position, doc_id, {quoted(columns)} FROM documents WHERE {test}", **frames
-            )
-            for test, frames in (among("doc_key", keys) for keys in (doc_keys[:, None] if is_few else [doc_keys]))
-        ]
+        select, parts = f"SELECT position, doc_id, {quoted(columns)} FROM documents", []
+        for keys in doc_keys[:, None] if is_few else [doc_keys]:
+            condition, frames = among("doc_key", keys)
+            parts.append(self._store.log_file.frame(f"{select} WHERE {condition}", **frames))
         return pl.concat(parts).sort("position").unique("doc_id", keep="last", maintain_order=True).drop("position")

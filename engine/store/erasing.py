@@ -132,8 +132,8 @@ def rewrite(store: Store, doomed: Doomed, kept_tombstones: pl.DataFrame, made: p
             log.run("CHECKPOINT fresh")
         finally:
             log.run("DETACH fresh")
-        # A write-ahead log that outlived the old file would be replayed into the new one.
         store.staging.close()
+        # A write-ahead log that outlived the old file would be replayed into the new one.
         log.run("CHECKPOINT")
         store.replace_log(path)
     finally:

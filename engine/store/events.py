@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from ..arrays import FEW, Array, distinct
+from ..arrays import Array, distinct
 from ..keys import keys_of
 from .database import among, literal, quoted
 from .extents import ROW_GROUP, Extents, within
@@ -95,7 +95,7 @@ class Events:
 
     def with_ids(self, streams: Array, id_lows: Array) -> pl.DataFrame | None:
         """Whole rows that may be the events with these streams and ids; None if there are none."""
-        keys = np.unique(streams) if len(streams) < FEW else pl.Series(streams).unique().to_numpy()
+        keys = np.array(distinct(pl.Series(streams)), np.uint64)
         ranges = self._extents.find(keys)
         if not len(ranges) or not len(ranges := self._recent_ids.narrowed(ranges, streams, id_lows)):
             return None
